@@ -60,6 +60,7 @@ parts:
       - file: book/computing/approximations.ipynb
       - file: book/computing/simulation.ipynb
       - file: book/computing/significance.ipynb
+      - file: book/computing/confidence.ipynb
   - caption: Computing for proportions
     numbered: 1
     chapters:

@@ -1,11 +1,11 @@
 """Loops as array operations.
 
 A loop in Python costs some tens of nanoseconds for each item, and the same
-loop inside NumPy costs one or two. Three kinds of loop recur in the
-algorithms of this part: running through ranges of unequal length, merging
-equal values, and adding probabilities that are held as logarithms. This
-chapter writes each of them once as an operation on whole arrays. All three
-are standard techniques.
+loop inside NumPy costs one or two. A few kinds of loop recur in the
+algorithms of this part: running through ranges of unequal length, finding
+and merging equal values, and adding probabilities that are held as
+logarithms. This chapter writes each of them once as an operation on whole
+arrays. All are standard techniques.
 
 Generated from book/computing/arrays.md: edit it there.
 """
@@ -16,6 +16,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactstats.support.basics import Floats, Integers
+
+
+def whole_type(largest: float) -> type:
+    """Return the fastest type that holds whole numbers up to this size."""
+    return np.int64 if largest < 2**62 else object
+
+
+def without_overflow(whole: NDArray[Any], terms: int) -> NDArray[Any]:
+    """Hold whole numbers so that this many of them can safely be added."""
+    largest = max(-int(whole.min(initial=0)), int(whole.max(initial=0)))
+    return whole.astype(whole_type(largest * terms), copy=False)
 
 
 def runs_of(
@@ -44,6 +55,30 @@ def sort_and_merge(
         is_new[1:] = apart | (labels[1:] != labels[:-1])
     (starts,) = is_new.nonzero()
     return order[starts], np.add.reduceat(weights[order], starts)
+
+
+def distinct_keys(keys: NDArray[Any]) -> tuple[Integers, Integers]:
+    """Return one place for each key, and which of these serves each place."""
+    if keys.ndim > 1:
+        as_bytes = f"V{keys.shape[1] * keys.itemsize}"
+        keys = np.ascontiguousarray(keys).view(as_bytes).ravel()
+    order = keys.argsort()
+    keys, is_new = keys[order], np.ones(len(order), dtype=bool)
+    is_new[1:] = keys[1:] != keys[:-1]
+    serving = np.empty_like(order)
+    serving[order] = is_new.cumsum() - 1
+    return order[is_new], serving
+
+
+def tie_runs(rows: NDArray[Any]) -> tuple[Integers, Integers]:
+    """For each entry of sorted rows, give its tie group's start and size."""
+    is_first = np.ones(rows.shape, dtype=bool)
+    is_first[:, 1:] = rows[:, 1:] != rows[:, :-1]
+    firsts = np.flatnonzero(is_first)
+    sizes = np.diff(firsts, append=rows.size)
+    both = np.array([firsts % rows.shape[1], sizes], np.int64)
+    starts, sizes = both.repeat(sizes, axis=1).reshape(2, *rows.shape)
+    return starts, sizes
 
 
 LOWEST = -1e300

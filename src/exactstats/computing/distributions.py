@@ -103,6 +103,7 @@ class Distribution:
     method = "exact"
     upper_tail_only = False
     draw_work = math.inf  # the steps that one random value of T costs
+    few_outcomes: int | None = None  # how many, if not above about 10**14
 
     def log_at_most(self, t: Numeric, budget: Budget) -> float:
         """Return log P(T <= t), where least <= t < greatest."""
@@ -159,7 +160,10 @@ class Distribution:
         if region.in_full != region.counted:
             in_full = self.log_probability(region.in_full, budget)
             log_p = float(np.logaddexp(log_p, in_full)) - math.log(2)
-        return pvalue_of_log(log_p + math.log(region.factor), self.method)
+        p = pvalue_of_log(log_p + math.log(region.factor), self.method)
+        if halves := 2 * (self.few_outcomes or 0):
+            return pvalue_of_ratio(round(p.pvalue * halves), halves)
+        return p
 
     def fraction(self, region: Region, budget: Budget) -> Fraction:
         """Return the same p-value as an exact fraction."""
@@ -250,4 +254,11 @@ def region_of(
         other = region(one_tail(observed, observed <= null.mean))
         if null.pvalue(other, budget).pvalue < near:
             smaller = other
-    return smaller._replace(factor=2)
+    return Region(smaller.counted, smaller.in_full, 2)
+
+
+def pvalue_of(
+    null: Distribution, observed: Numeric, rule: Rule, budget: Budget
+) -> PValue:
+    """Return the p-value of an observed value under a rule."""
+    return null.pvalue(region_of(null, observed, rule, budget), budget)

@@ -20,7 +20,7 @@ import numpy as np
 from exactstats.computing.budget import SECOND, Budget, OverBudget
 from exactstats.computing.drawing import Sampler, random_counts
 from exactstats.computing.saddlepoint import rounded_urn
-from exactstats.computing.significance import Procedure, exactly
+from exactstats.computing.significance import Procedure
 from exactstats.computing.subset_sums import Urn, count_bits, mirrored
 from exactstats.computing.sum_lists import (
     Listing,
@@ -117,7 +117,7 @@ def random_crossings(x: Urn, y: Urn | None, seed: int) -> Crossings:
 
 def crossings_of(x: Urn, y: Urn | None, how: Procedure) -> Crossings:
     """Use every relabelling if that is affordable, and otherwise a sample."""
-    if exactly in how.method.sources:
+    if how.method.exact:
         with suppress(OverBudget):
             return exact_crossings(x, y, Budget(how.method.work / 4))
     return random_crossings(x, y, how.seed)

@@ -9,7 +9,7 @@ with a level.
 Generated from book/computing/significance.md: edit it there.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from exactstats.computing.distributions import (
     Distribution,
     PValue,
     Region,
+    pvalue_of,
     pvalue_of_ratio,
     region_of,
 )
@@ -66,56 +67,27 @@ class Significance(NamedTuple):
 
     def rejects(self, alpha: Fraction) -> bool:
         """Say whether p <= alpha: exactly, if the fraction is within reach."""
-        low, high = doubtful_band(alpha)
-        if not low <= self.p.log_pvalue <= high:
-            return self.p.log_pvalue < low
-        exact = self.fraction()
-        return (
-            self.p.pvalue <= float(alpha) if exact is None else exact <= alpha
-        )
-
-
-Source = Callable[[Distribution, Numeric, "Procedure"], Distribution | None]
-
-
-def exactly(null: Distribution, t: Numeric, how: "Procedure") -> Distribution:
-    """Use the null distribution itself."""
-    return null
-
-
-def by_safe_approximation(
-    null: Distribution, t: Numeric, how: "Procedure"
-) -> Distribution | None:
-    """Use an approximation that is good at the observed value."""
-    return null.approximation(t)
-
-
-def by_simulation(
-    null: Distribution, t: Numeric, how: "Procedure"
-) -> Distribution | None:
-    """Use random draws."""
-    return simulate(null, t, how.seed)
-
-
-def asymptotically(
-    null: Distribution, t: Numeric, how: "Procedure"
-) -> Distribution:
-    """Use the large-sample distribution, whether or not it is good."""
-    normal = Normal(null.mean, null.variance, how.correction)
-    return null.asymptotic() or normal
+        if not self.is_close_to(alpha):
+            return self.p.log_pvalue < doubtful_band(alpha)[0]
+        if (exact := self.fraction()) is not None:
+            return exact <= alpha
+        return self.p.pvalue <= float(alpha)
 
 
 class Method(NamedTuple):
-    """The sources of a p-value in order, and the work allowed to each."""
+    """The sources that a p-value may come from, and the work for each."""
 
-    sources: tuple[Source, ...]
+    exact: bool = False
+    approximate: bool = False  # where that is known to be close
+    simulated: bool = False
+    asymptotic: bool = False  # whether it is close or not
     work: float = 5 * SECOND
 
 
-AUTO = Method((exactly, by_safe_approximation, by_simulation))
-EXACT = Method((exactly,), 120 * SECOND)
-ASYMPTOTIC = Method((asymptotically,))
-MONTE_CARLO = Method((by_simulation,))
+AUTO = Method(exact=True, approximate=True, simulated=True)
+EXACT = Method(exact=True, work=120 * SECOND)
+ASYMPTOTIC = Method(asymptotic=True)
+MONTE_CARLO = Method(simulated=True)
 
 
 class Procedure(NamedTuple):
@@ -127,17 +99,31 @@ class Procedure(NamedTuple):
     correction: float = 0  # for continuity, in the units of the statistic
 
 
+def sources(
+    null: Distribution, observed: Numeric, how: Procedure
+) -> Iterator[Distribution]:
+    """Yield the distributions that the method allows, the best first."""
+    method = how.method
+    if method.exact:
+        yield null
+    if method.approximate and (close := null.approximation(observed)):
+        yield close
+    if method.simulated and (drawn := simulate(null, observed, how.seed)):
+        yield drawn
+    if method.asymptotic:
+        normal = Normal(null.mean, null.variance, how.correction)
+        yield null.asymptotic() or normal
+
+
 def attempt(
     null: Distribution, observed: Numeric, how: Procedure
 ) -> Significance | None:
     """Find a p-value from the first source that is within reach, if any."""
-    for source in how.method.sources:
+    for source in sources(null, observed, how):
         with suppress(OverBudget), Progress() as progress:
-            if found := source(null, observed, how):
-                budget = Budget(how.method.work, progress)
-                region = region_of(found, observed, how.rule, budget)
-                p = found.pvalue(region, budget)
-                return Significance(p, how.rule, found, observed)
+            budget = Budget(how.method.work, progress)
+            p = pvalue_of(source, observed, how.rule, budget)
+            return Significance(p, how.rule, source, observed)
     return None
 
 
@@ -148,7 +134,7 @@ def significance(
     if found := attempt(null, observed, how):
         return found
     remedy = 'method="auto" approximates or simulates it, and says which'
-    if how.method != EXACT:
+    if how.method.simulated:
         remedy = "round the data, merge categories, or test a random part"
     raise TooLargeError(
         f"the p-value for these data is past the limit on work; {remedy}"

@@ -10,8 +10,11 @@ Generated from book/computing/simulation.md: edit it there.
 """
 
 import math
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactstats.computing.budget import SECOND, Budget, with_progress
 from exactstats.computing.distributions import (
@@ -52,6 +55,18 @@ FEWEST_DRAWS, MOST_DRAWS = 200, 100_000
 SIMULATION_WORK, BLOCK_WORK = 3 * SECOND, SECOND / 20
 
 
+@lru_cache(maxsize=2)
+def random_values(null: Distribution, seed: int, work: float) -> NDArray[Any]:
+    """Draw as many values of the statistic as the work allows."""
+    affordable = int(work / null.draw_work) // 100 * 100
+    draws = min(max(affordable, FEWEST_DRAWS), MOST_DRAWS)
+    block = int(BLOCK_WORK / null.draw_work) + 1
+    starts, rng = range(0, draws, block), np.random.default_rng(seed)
+    sizes = (min(block, draws - start) for start in starts)
+    blocks = with_progress(sizes, len(starts))
+    return np.concatenate([null.draw(size, rng) for size in blocks])
+
+
 def simulate(
     null: Distribution,
     observed: Numeric,
@@ -61,15 +76,5 @@ def simulate(
     """Simulate a distribution, unless it has no way to draw values."""
     if null.draw_work == math.inf:
         return None
-    affordable = int(work / null.draw_work) // 100 * 100
-    draws = min(max(affordable, FEWEST_DRAWS), MOST_DRAWS)
-    block, rng = (
-        int(BLOCK_WORK / null.draw_work) + 1,
-        np.random.default_rng(seed),
-    )
-    starts = range(0, draws, block)
-    values = [
-        null.draw(min(block, draws - start), rng)
-        for start in with_progress(starts, len(starts))
-    ]
-    return Simulated(null, np.concatenate([[observed], *values]))
+    drawn = random_values(null, seed, work)
+    return Simulated(null, np.concatenate([[observed], drawn]))

@@ -28,14 +28,12 @@ from exactstats.computing.distributions import (
 from exactstats.computing.drawing import random_counts
 from exactstats.computing.large_counts import log_cell_probability
 from exactstats.computing.significance import (
+    Method,
     Procedure,
     Significance,
-    Source,
-    by_safe_approximation,
-    by_simulation,
+    attempt,
     significance,
 )
-from exactstats.computing.simulation import Simulated, simulate
 from exactstats.computing.superiority import Superiority
 from exactstats.core.null_distribution import Counts
 from exactstats.support.basics import Floats, Integers, Numeric
@@ -370,19 +368,6 @@ def remembered(
     return StudentizedRanks(np.frombuffer(sizes, np.int64), m, n)
 
 
-@lru_cache(maxsize=4)
-def remembered_draws(null: Distribution, seed: int) -> Floats:
-    """Return the simulator's draws, without any observed value."""
-    found = simulate(null, math.inf, seed)
-    assert found is not None
-    return found.values.repeat(found.weights)[:-1]
-
-
-def by_shared_draws(null: Distribution, t: float, how: Procedure) -> Simulated:
-    """Use random draws that other rows may have used already."""
-    return Simulated(null, np.append(remembered_draws(null, how.seed), t))
-
-
 def permutation_significance(
     x: Integers, y: Integers, how: Procedure, safe: Student | None = None
 ) -> Significance:
@@ -390,10 +375,7 @@ def permutation_significance(
     m, n = int(x.sum()), int(y.sum())
     null = remembered((x + y).astype(np.int64).tobytes(), m, n, how)
     observed = null.of_tables((x if m <= n else y)[np.newaxis]).item()
-    own: dict[Source, Source] = {
-        by_safe_approximation: lambda *_: safe,
-        by_simulation: by_shared_draws,
-    }
-    sources = tuple(own.get(source, source) for source in how.method.sources)
-    shared = how._replace(method=how.method._replace(sources=sources))
-    return significance(null, observed, shared)
+    if safe is None:
+        return significance(null, observed, how)
+    listed = attempt(null, observed, how._replace(method=Method(exact=True)))
+    return listed or significance(safe, observed, how)

@@ -24,7 +24,6 @@ from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.distributions import (
     Curve,
     Distribution,
-    PValue,
     Region,
     Tails,
     pvalue_of_ratio,
@@ -167,17 +166,10 @@ class ScoreSum(Distribution):
         return self.log_tail(map(mirrored, self.urns), self.offset - t, budget)
 
     @cached_property
-    def few_outcomes(self) -> int | None:
+    def few_outcomes(self) -> int | None:  # type: ignore[override]
         """The number of outcomes, if a p-value can be rounded to one."""
         bits = sum(count_bits(urn.total, urn.draws) for urn in self.urns)
         return math.prod(map(outcome_count, self.urns)) if bits < 48 else None
-
-    def pvalue(self, region: Region, budget: Budget) -> PValue:
-        p = super().pvalue(region, budget)
-        if self.few_outcomes and self.method == "exact":
-            halves = 2 * self.few_outcomes
-            return pvalue_of_ratio(round(p.pvalue * halves), halves)
-        return p
 
     def approximation(self, t: int) -> Distribution | None:
         saddlepoint = Saddlepoint(self.urns, self.offset)
@@ -247,7 +239,7 @@ SADDLEPOINT_WORK = 5e6
 class Saddlepoint(ScoreSum):
     """The same sum, with its tails approximated."""
 
-    method = "saddlepoint"
+    method, few_outcomes = "saddlepoint", None
 
     def log_tail(self, urns: Iterable[Urn], k: int, budget: Budget) -> float:
         simple, base, unit = simplified(list(urns))

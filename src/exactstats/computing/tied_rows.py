@@ -22,7 +22,6 @@ from exactstats.computing.distributions import Distribution
 from exactstats.computing.significance import (
     ASYMPTOTIC,
     Procedure,
-    exactly,
     significance,
 )
 from exactstats.computing.subset_sums import counts_by_halves
@@ -73,7 +72,7 @@ P_FIELDS = [
 
 def is_counted(total: int, how: Procedure) -> bool:
     """Say whether rows of this length are best counted together."""
-    return total <= MOST_POOLED and how.method.sources[0] is exactly
+    return total <= MOST_POOLED and how.method.exact
 
 
 def each_tested(

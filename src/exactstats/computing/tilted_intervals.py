@@ -20,6 +20,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from exactstats.computing.budget import Budget, OverBudget
+from exactstats.computing.confidence import holding
 from exactstats.computing.log_concave import LogConcave, Walk
 from exactstats.computing.noncentral import WINDOW_DEPTH, Tilted, tilted_window
 from exactstats.computing.roots import RealFunction, falling_root, root_between
@@ -203,15 +204,6 @@ def wald_interval(
     low = 0.0 if alternative == "less" else odds / factor
     high = math.inf if alternative == "greater" else odds * factor
     return Interval(low, high, level, method="Wald")
-
-
-def holding(interval: Interval, value: float) -> Interval:
-    """Stretch an interval, if need be, so that it holds a value."""
-    if value <= interval.low:
-        interval = replace(interval, low=value, low_closed=True)
-    if value >= interval.high:
-        interval = replace(interval, high=value, high_closed=True)
-    return interval
 
 
 def agreeing(interval: Interval, null: float, accepted: bool) -> Interval:

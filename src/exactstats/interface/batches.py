@@ -15,6 +15,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from exactstats.computing.arrays import distinct_keys
 from exactstats.computing.budget import with_progress
 from exactstats.computing.significance import Procedure, doubtful_band
 from exactstats.core.null_distribution import Alternative, Rule
@@ -202,14 +203,9 @@ def columns_of(results: Iterator[Any], names: Sequence[str]) -> Columns:
     return {name: as_column([row[name] for row in rows]) for name in found}
 
 
-def distinct_keys(keys: Integers) -> tuple[Integers, Integers]:
-    """Return one place for each key, and which of these serves each place."""
-    keys = np.where(keys < 0, -1 - np.arange(len(keys)), keys)
-    order = keys.argsort()
-    is_new = np.diff(keys[order], prepend=-(2**62)) != 0
-    serving = np.empty_like(order)
-    serving[order] = is_new.cumsum() - 1
-    return order[is_new], serving
+def shared_rows(keys: Integers) -> tuple[Integers, Integers]:
+    """Do what `distinct_keys` does, but let no negative key be shared."""
+    return distinct_keys(np.where(keys < 0, -1 - np.arange(len(keys)), keys))
 
 
 def found_columns(
@@ -219,7 +215,7 @@ def found_columns(
     keys, together, known = short_cuts
     places, serving = np.flatnonzero(~missing), cast(Any, slice(None))
     if keys is not None:
-        places, serving = distinct_keys(keys.ravel())
+        places, serving = shared_rows(keys.ravel())
     if together and len(places):
         found: Columns = {"standard_error": 0.0, **together(places)}
     else:

@@ -22,7 +22,7 @@ from exactstats.interface.batches import (
     Columns,
     ShortCuts,
     columns_of,
-    distinct_keys,
+    shared_rows,
 )
 from exactstats.interface.results import Result
 from exactstats.interface.samples import Samples
@@ -85,7 +85,7 @@ def row_by_row(
     names: Sequence[str],
 ) -> dict[str, Numbers]:
     """Test one row for each key, and every row whose key is negative."""
-    firsts, serving = distinct_keys(keys)
+    firsts, serving = shared_rows(keys)
     rows = (Samples((x[i], y[i])) for i in with_progress(firsts, len(firsts)))
     found = columns_of(map(test, rows), ("statistic", *P_COLUMNS, *names))
     return {name: column[serving] for name, column in found.items()}

@@ -18,6 +18,7 @@ import numpy as np
 
 from exactstats.computing.arrays import sort_and_merge
 from exactstats.computing.binomial import binomial_significance
+from exactstats.computing.confidence import sided_interval
 from exactstats.computing.differences import Numbers
 from exactstats.computing.roots import root_between
 from exactstats.computing.significance import (
@@ -40,7 +41,7 @@ from exactstats.computing.superiority import Superiority
 from exactstats.core.null_distribution import Alternative, Rule
 from exactstats.interface.batches import Batch, Columns, result_or_batch
 from exactstats.interface.blocks import ByBlocks, row_by_row
-from exactstats.interface.effects import EffectResult, sided_interval
+from exactstats.interface.effects import EffectResult
 from exactstats.interface.findings import TwoSampleResult
 from exactstats.interface.options import (
     MethodName,
@@ -116,7 +117,7 @@ def t_interval(found: Superiority, rule: Rule, alpha: Fraction) -> Interval:
         partial(t_limits, found),
         "t" if found.variance else "binomial",
     )
-    ends = sided_interval(limits, (0.0, 1.0), rule, alpha, method)
+    ends = sided_interval(limits, (0.0, 1.0), rule.alternative, alpha, method)
     return replace(ends, low_closed=ends.low == 0, high_closed=ends.high == 1)
 
 

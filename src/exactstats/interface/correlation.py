@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from exactstats.computing.confidence import sided_interval
 from exactstats.computing.rank_correlation import (
     Association,
     Kendall,
@@ -25,7 +26,7 @@ from exactstats.computing.rank_correlation import (
 from exactstats.computing.significance import Procedure
 from exactstats.core.null_distribution import Alternative
 from exactstats.interface.batches import Batch, result_or_batch
-from exactstats.interface.effects import EffectResult, sided_interval
+from exactstats.interface.effects import EffectResult
 from exactstats.interface.findings import SamplesResult
 from exactstats.interface.options import (
     NanPolicy,
@@ -83,7 +84,9 @@ class CorrelationResult(SamplesResult, EffectResult):
             coefficient_limits, self._null, self._levels, self.estimate
         )
         span = -1.0, 1.0
-        return sided_interval(limits, span, self.rule, alpha, "approximate")
+        return sided_interval(
+            limits, span, self.alternative, alpha, "approximate"
+        )
 
     def _facts(self) -> dict[str, str]:
         seen = f"{listed(self._names)}, n = {self.total:,}"

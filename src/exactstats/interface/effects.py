@@ -1,54 +1,22 @@
 """Effects and their intervals.
 
 Most tests also estimate an effect. Each finds its own limits. This appendix
-makes them an interval that is one-sided when the test is, holds the
-estimate, and agrees with the test as far as it can.
+gives their results one way to offer an estimate and an interval, and to
+explain an interval that disagrees with its test.
 
 Generated from book/interface/effects.md: edit it there.
 """
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar
 
-from exactstats.computing.significance import Significance
-from exactstats.computing.tilted_intervals import holding
-from exactstats.core.null_distribution import Rule
+from exactstats.computing.confidence import admitting, holding
 from exactstats.interface.options import as_level
 from exactstats.interface.results import Result
 from exactstats.support.basics import Level
 from exactstats.support.interval import Interval, format_effect
-
-
-def tail_level(rule: Rule, alpha: Fraction) -> float:
-    """Return the chance of error that each limit is allowed."""
-    return float(alpha / 2 if rule.alternative == "two-sided" else alpha)
-
-
-def sided_interval(
-    limits: Callable[[float], tuple[float, float]],
-    span: tuple[float, float],
-    rule: Rule,
-    alpha: Fraction,
-    method: str,
-) -> Interval:
-    """Bound an effect within its span, on the sides that a rule asks for."""
-    low, high = limits(tail_level(rule, alpha))
-    low = span[0] if rule.alternative == "less" else low
-    high = span[1] if rule.alternative == "greater" else high
-    return Interval(low, high, float(1 - alpha), method=method)
-
-
-def admitting(
-    interval: Interval, null: float, test: Significance, alpha: Fraction
-) -> Interval:
-    """Widen an interval to hold the null value, unless the test rejects it."""
-    if null in interval or test.rejects(alpha):
-        return interval
-    return holding(interval, float(null))
-
 
 SUMMARY_ALPHA = Fraction(1, 20)
 

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 
 from exactstats.computing.binomial import binomial_significance
+from exactstats.computing.confidence import holding
 from exactstats.computing.paired_difference import paired_difference_interval
 from exactstats.computing.significance import Procedure
 from exactstats.computing.stacks import mcnemar_pvalues
-from exactstats.computing.tilted_intervals import holding, odds_interval
+from exactstats.computing.tilted_intervals import odds_interval
 from exactstats.core.null_distribution import Alternative, Rule
 from exactstats.interface.batches import (
     Batch,

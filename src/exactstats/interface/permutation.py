@@ -23,7 +23,7 @@ from exactstats.computing.differences import (
     typed_grid,
 )
 from exactstats.computing.mean_shift import shift_limits
-from exactstats.computing.significance import Procedure, exactly, significance
+from exactstats.computing.significance import Procedure, significance
 from exactstats.computing.subset_sums import Urn, without_overflow
 from exactstats.computing.tails import score_sum_null, signed_sum_null
 from exactstats.core.null_distribution import Alternative
@@ -191,8 +191,7 @@ def permutation_row(row: Samples, how: Procedure) -> PermutationResult:
     x, y, step, exact = data = scored(row)
     subjects = sum(row.sizes)
     if not exact:
-        sources = tuple(s for s in how.method.sources if s is not exactly)
-        how = how._replace(method=how.method._replace(sources=sources))
+        how = how._replace(method=how.method._replace(exact=False))
     if y is None:
         observed = int(x.sizes @ np.maximum(x.scores, 0))
         moved = urn_of(np.abs(x.scores), x.sizes * (x.scores != 0), subjects)

@@ -13,6 +13,7 @@ from typing import ClassVar, cast
 
 import numpy as np
 
+from exactstats.computing.confidence import admitting, sided_interval
 from exactstats.computing.differences import Numbers
 from exactstats.computing.shift_intervals import (
     ShiftProblem,
@@ -33,12 +34,7 @@ from exactstats.computing.tied_rows import rank_sum_rows
 from exactstats.core.null_distribution import Alternative, Rule
 from exactstats.interface.batches import Batch, Columns, result_or_batch
 from exactstats.interface.blocks import ByBlocks
-from exactstats.interface.effects import (
-    SUMMARY_ALPHA,
-    admitting,
-    disagreement,
-    sided_interval,
-)
+from exactstats.interface.effects import SUMMARY_ALPHA, disagreement
 from exactstats.interface.findings import TwoSampleResult
 from exactstats.interface.options import (
     NanPolicy,
@@ -81,7 +77,8 @@ def score_interval(
 ) -> Interval:
     """Return the interval for the superiority that goes with a test."""
     limits = partial(superiority_limits, found)
-    interval = sided_interval(limits, (0.0, 1.0), test.rule, alpha, "score")
+    side = test.rule.alternative
+    interval = sided_interval(limits, (0.0, 1.0), side, alpha, "score")
     return admitting(interval, 0.5, test, alpha)
 
 

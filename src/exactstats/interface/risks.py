@@ -15,6 +15,7 @@ from functools import partial
 from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from exactstats.computing.budget import SECOND, Budget
+from exactstats.computing.confidence import tail_level
 from exactstats.computing.risks import (
     DIFFERENCE,
     RATIO,
@@ -44,7 +45,7 @@ from exactstats.computing.unconditional import (
 )
 from exactstats.core.null_distribution import Alternative
 from exactstats.interface.batches import Batch, result_or_batch
-from exactstats.interface.effects import EffectResult, tail_level
+from exactstats.interface.effects import EffectResult
 from exactstats.interface.findings import describe_groups
 from exactstats.interface.options import ExactMethod, as_procedure, as_rule
 from exactstats.interface.signatures import on_tables
@@ -90,7 +91,7 @@ class RiskResult(UnconditionalResult, EffectResult):
 
     def _limits(self, alpha: Fraction) -> Interval:
         cells, scale = cells_of(self.table), self._scale
-        tail = tail_level(self.rule, alpha)
+        tail = float(tail_level(self.alternative, alpha))
         if not LEAST_ALPHA <= tail < 0.5:
             raise ValueError(
                 "confidence_level must leave between 1e-9 and 0.5 beyond "

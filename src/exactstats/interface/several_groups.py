@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactstats.computing.binomial import binomial_significance
-from exactstats.computing.significance import Procedure, exactly, significance
+from exactstats.computing.significance import Procedure, significance
 from exactstats.computing.state_recurrence import (
     Friedman,
     KruskalWallis,
@@ -104,7 +104,7 @@ def kruskal_wallis_row(
     """Test one set of groups."""
     table = samples.tie_table()[1]
     null = KruskalWallis(table)
-    if len(table) > 2 or exactly not in how.method.sources:
+    if len(table) > 2 or not how.method.exact:
         test, axis = significance(null, null.observed, how), Axis("H")
     else:
         ranks = rank_sum_null(null.ties, samples.sizes[0])
@@ -188,7 +188,7 @@ class FriedmanResult(SeveralResult):
 def friedman_row(samples: Samples, how: Procedure) -> FriedmanResult:
     """Test one set of treatments."""
     null = Friedman(block_ranks(np.column_stack(samples.values)))
-    if len(samples.names) > 2 or exactly not in how.method.sources:
+    if len(samples.names) > 2 or not how.method.exact:
         test, axis = significance(null, null.observed, how), Axis("Q")
     else:
         ahead = int(np.count_nonzero(null.ranks[:, 0]))

@@ -11,9 +11,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
 
+from exactstats.computing.confidence import admitting
 from exactstats.computing.shift_intervals import ShiftProblem, shift_interval
 from exactstats.computing.significance import AUTO, EXACT, Procedure
-from exactstats.interface.effects import SUMMARY_ALPHA, EffectResult, admitting
+from exactstats.interface.effects import SUMMARY_ALPHA, EffectResult
 from exactstats.interface.findings import SamplesResult
 from exactstats.ranks.normal import standard_score
 from exactstats.support.basics import Level

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from exactstats.computing.budget import SECOND
+from exactstats.computing.confidence import holding
 from exactstats.computing.distributions import Counted
 from exactstats.computing.homogeneity import Zelen
 from exactstats.computing.large_counts import log_cell_probability
@@ -36,7 +37,6 @@ from exactstats.computing.tilted_intervals import (
     accepted_odds,
     agreeing,
     check_confidence,
-    holding,
     odds_interval,
     reciprocal,
 )

@@ -14,10 +14,8 @@ from typing import Any
 
 from exactstats.computing.significance import (
     EXACT,
-    Method,
     Procedure,
     Significance,
-    exactly,
     significance,
 )
 from exactstats.computing.subset_sums import Urn
@@ -52,8 +50,8 @@ def weighted_rank_test(
                 "the strata have too many different sizes for an exact "
                 'p-value; method="auto" approximates it, and says so'
             )
-        inexact = tuple(s for s in how.method.sources if s is not exactly)
-        multiple, how = LONGEST_MULTIPLE, how._replace(method=Method(inexact))
+        inexact = how.method._replace(exact=False)
+        multiple, how = LONGEST_MULTIPLE, how._replace(method=inexact)
     urns, observed = [], 0
     for table in varied:
         sizes = table.sum(axis=0)
