@@ -99,9 +99,9 @@ def bernstein_window(
 
 
 @cache
-def gauss_legendre() -> tuple[Floats, Floats]:
-    """Return 40 points in (0, 1), and weights that integrate over it."""
-    points, weights = np.polynomial.legendre.leggauss(40)
+def gauss_legendre(count: int = 40) -> tuple[Floats, Floats]:
+    """Return some points in (0, 1), and weights that integrate over it."""
+    points, weights = np.polynomial.legendre.leggauss(count)
     return (points + 1) / 2, weights / 2
 
 
