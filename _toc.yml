@@ -111,6 +111,7 @@ parts:
       - file: book/computing/mean_shift.ipynb
       - file: book/computing/superiority.ipynb
       - file: book/computing/studentized.ipynb
+      - file: book/computing/student.ipynb
   - caption: Computing for several groups
     numbered: 1
     chapters:

@@ -17,7 +17,8 @@ from scipy import stats
 
 import exactstats as es
 from exactstats.computing.budget import Budget
-from exactstats.computing.studentized import StudentizedRanks, log_t_tail
+from exactstats.computing.student import log_t_tail
+from exactstats.computing.studentized import StudentizedRanks
 
 samples = st.lists(st.integers(0, 8), min_size=2, max_size=15)
 alternatives = st.sampled_from(["two-sided", "less", "greater"])
@@ -286,3 +287,27 @@ def test_simulation_past_a_billion_subjects():
     drawn = es.brunner_munzel(data, method="monte-carlo")
     exact = es.rank_sum(data).pvalue  # equal sizes: nearly the same ordering
     assert drawn.pvalue == pytest.approx(exact, abs=0.03)
+
+
+@pytest.mark.parametrize(("m", "n"), [(10, 100), (20, 200), (10, 50)])
+@pytest.mark.parametrize("off", [0.1, 0.15, 0.25])
+@pytest.mark.parametrize("alternative", ["two-sided", "less"])
+def test_level_holds_for_unlike_lopsided_grades(m, n, off, alternative):
+    # Both populations are symmetric about the middle grade.
+    size = 0
+    for low, high in np.ndindex(m + 1, m + 1):
+        grades = [low, m - low - high, high]
+        if grades[1] >= 0:
+            x = np.repeat([1, 2, 3], grades)
+            if es.brunner_munzel(x, [2] * n, alternative).reject():
+                chances = [off, 1 - 2 * off, off]
+                size += stats.multinomial.pmf(grades, m, chances)
+    assert 0 < size < 0.06
+
+
+def test_the_safeguard_leaves_the_exact_method_alone():
+    x, y = [2] * 8 + [3] * 2, [2] * 100
+    exact = es.brunner_munzel(x, y, method="exact")
+    assert exact.fraction == 2 * Fraction(comb(10, 2), comb(110, 2))
+    expected = stats.brunnermunzel(x, y).pvalue
+    assert es.brunner_munzel(x, y).pvalue == pytest.approx(expected, rel=1e-10)

@@ -2,8 +2,9 @@
 
 This appendix writes the public function brunner_munzel. By default it
 refers the statistic to its permutation distribution, and to Student's t
-distribution only where that has been measured to be safe. The classical
-test, which uses t throughout, is available on request.
+distribution only where that has been measured to be safe or is the more
+cautious. The classical test, which uses t throughout, is available on
+request.
 
 Generated from book/interface/brunner_munzel.md: edit it there.
 """
@@ -11,32 +12,37 @@ Generated from book/interface/brunner_munzel.md: edit it there.
 import math
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from exactstats.computing.arrays import sort_and_merge
+from exactstats.computing.approximations import Normal
+from exactstats.computing.arrays import sort_and_merge, tie_runs
 from exactstats.computing.binomial import binomial_significance
+from exactstats.computing.budget import Budget
 from exactstats.computing.confidence import sided_interval
 from exactstats.computing.differences import Numbers
+from exactstats.computing.distributions import pvalue_of
 from exactstats.computing.roots import root_between
 from exactstats.computing.significance import (
     ASYMPTOTIC,
     AUTO,
+    Method,
     Procedure,
     Significance,
+    attempt,
     significance,
 )
-from exactstats.computing.studentized import (
+from exactstats.computing.student import (
     Student,
     degrees_of_freedom,
     discounted,
     log_divisions,
     log_t_tail,
-    permutation_significance,
     safety_of_t,
 )
+from exactstats.computing.studentized import StudentizedRanks
 from exactstats.computing.superiority import Superiority
 from exactstats.core.null_distribution import Alternative, Rule
 from exactstats.interface.batches import Batch, Columns, result_or_batch
@@ -113,10 +119,8 @@ def t_limits(found: Superiority, tail: float) -> tuple[float, float]:
 
 def t_interval(found: Superiority, rule: Rule, alpha: Fraction) -> Interval:
     """Return the values that the classical test does not reject."""
-    limits, method = (
-        partial(t_limits, found),
-        "t" if found.variance else "binomial",
-    )
+    limits = partial(t_limits, found)
+    method = "t" if found.variance else "binomial"
     ends = sided_interval(limits, (0.0, 1.0), rule.alternative, alpha, method)
     return replace(ends, low_closed=ends.low == 0, high_closed=ends.high == 1)
 
@@ -134,6 +138,15 @@ def gathered(outline: Outline) -> Outline:
         counted=outline.counted[kept],
         xlabel=f"T (values beyond ±{edge} are drawn there)",
     )
+
+
+NOTES = {
+    "t": "with small samples or rare values, p can be far too small",
+    "floored t": "the t approximation fails so far out, and p is the least "
+    "that samples of these sizes allow",
+    "bound": "the samples do not overlap, so the variance cannot be "
+    "estimated; p is the greatest chance of that when the superiority is 1/2",
+}
 
 
 class BrunnerMunzelResult(TwoSampleResult, EffectResult):
@@ -199,23 +212,6 @@ class BrunnerMunzelResult(TwoSampleResult, EffectResult):
             return t_interval(self._found, self.rule, alpha)
         return score_interval(self._found, self._test, alpha)
 
-    def _note(self) -> str:
-        """Explain a doubtful p-value of the classical test."""
-        if self.method == "bound":
-            return (
-                "the samples do not overlap, so the variance cannot be "
-                "estimated; p is the greatest chance of that when the "
-                "superiority is 1/2"
-            )
-        if self.method == "floored t":
-            return (
-                "the t approximation fails so far out, and p is the least "
-                "that samples of these sizes allow"
-            )
-        if self._classical and self.method == "t":
-            return "with small samples or rare values, p can be far too small"
-        return ""
-
     def _facts(self) -> dict[str, str]:
         x, y = self.names
         statistic = format_number(self.statistic)
@@ -228,7 +224,9 @@ class BrunnerMunzelResult(TwoSampleResult, EffectResult):
             f"that {x} exceeds {y} (ties count half)",
             "statistic": statistic,
         }
-        return facts | {"note": self._note()} if self._note() else facts
+        if self.method in NOTES and (self._classical or self.method != "t"):
+            facts["note"] = NOTES[self.method]
+        return facts
 
     def _how(self) -> str:
         return super()._how().replace("standard error", "simulation error")
@@ -252,6 +250,33 @@ class BrunnerMunzelResult(TwoSampleResult, EffectResult):
     def _draw(self, ax: "Axes") -> None:
         outline = outline_from(self._test, self._axis())
         draw_null(outline if self._classical else gathered(outline), ax)
+
+
+@lru_cache(maxsize=4)
+def remembered(
+    sizes: bytes, m: int, n: int, method: Method
+) -> StudentizedRanks:
+    """Return the one distribution for these tie groups and this method."""
+    return StudentizedRanks(np.frombuffer(sizes, np.int64), m, n)
+
+
+def by_permuting(
+    x: Integers, y: Integers, how: Procedure, safe: Student | None
+) -> Significance:
+    """Test T, given each sample's counts and any safe approximation."""
+    m, n = int(x.sum()), int(y.sum())
+    null = remembered((x + y).astype(np.int64).tobytes(), m, n, how.method)
+    t = null.of_tables((x if m <= n else y)[np.newaxis]).item()
+    if safe is None:
+        return significance(null, t, how)
+    listed = attempt(null, t, Procedure(how.rule, Method(exact=True)))
+    return listed or significance(safe, t, how)
+
+
+def is_too_narrow(test: Significance) -> bool:
+    """Say whether a permutation tail is far thinner than its own limit."""
+    limit = pvalue_of(Normal(0, 1), test.observed, test.rule, Budget())
+    return test.p.log_pvalue < limit.log_pvalue - math.log(2)
 
 
 MANY_LEVELS = 8
@@ -282,25 +307,23 @@ def brunner_munzel_row(row: Samples, how: Procedure) -> BrunnerMunzelResult:
     elif classical or (safe and len(sizes) >= MANY_LEVELS):
         test = significance(student, t, Procedure(how.rule))
     else:
-        y_counts, near = sizes - x_counts, student if safe else None
-        test = permutation_significance(x_counts, y_counts, how, near)
+        close = student if safe else None
+        test = by_permuting(x_counts, sizes - x_counts, how, close)
         t = test.observed
+        if how.method.approximate and is_too_narrow(test):
+            test = significance(student, t, how)
     return BrunnerMunzelResult(t, test, row, found, classical)
 
 
 def padded_tie_groups(x: Numbers, y: Numbers) -> tuple[Integers, Integers]:
     """Return the tie groups of every row, padded with empty groups."""
     pooled = np.concatenate((x, y), axis=-1)
-    from_x = pooled.argsort(axis=-1).ravel() < x.shape[-1]
-    pooled.sort(axis=-1)
-    is_first = np.ones(pooled.shape, dtype=bool)
-    is_first[..., 1:] = pooled[..., 1:] != pooled[..., :-1]
-    slots = np.maximum.accumulate(np.arange(pooled.size) * is_first.ravel())
-    sizes, x_counts = (
-        np.bincount(s, minlength=pooled.size).astype(np.int64, copy=False)
-        for s in (slots, slots.compress(from_x))
-    )
-    return sizes.reshape(pooled.shape), x_counts.reshape(pooled.shape)
+    from_x = pooled.argsort(axis=1) < x.shape[1]
+    starts, sizes = tie_runs(np.sort(pooled, axis=1))
+    slots = starts + pooled.shape[1] * np.arange(len(pooled))[:, np.newaxis]
+    x_counts = np.bincount(slots[from_x].astype(np.intp), minlength=slots.size)
+    is_first = starts == np.arange(pooled.shape[1])
+    return sizes * is_first, x_counts.astype(np.int64).reshape(pooled.shape)
 
 
 def t_columns(
@@ -361,7 +384,7 @@ def brunner_munzel(
     Unlike `rank_sum`, this allows the populations to differ in spread and
     shape under the null hypothesis. The permutation test is exact when they
     are identical. Otherwise it approaches its level as the samples grow, and
-    can exceed it in small ones; the interval is the more cautious of the two.
+    can exceed it in very small ones; the interval is the more cautious.
 
     Parameters
     ----------
@@ -371,9 +394,10 @@ def brunner_munzel(
         "greater" means that x tends to lie above y. The two-sided p-value
         doubles the smaller tail.
     method : {"auto", "exact", "monte-carlo", "t"}
-        "auto" uses Student's distribution where that is known to be close,
-        and otherwise the permutation distribution. "t" is the classical test
-        and interval, which can be far off with small samples or rare values.
+        "auto" uses the permutation distribution, or Student's where that is
+        known to be close or where lopsided data make the other far too narrow.
+        "t" is the classical test and interval, which can be far off with
+        small samples or rare values.
     rng, nan_policy, axis
         The shared options; see `Result`.
 
