@@ -11,9 +11,9 @@ Generated from book/computing/distributions.md: edit it there.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +47,12 @@ def pvalue_of_log(log_pvalue: float, method: str = "exact") -> PValue:
     """Make a p-value from a logarithm, which rounding may put above 0."""
     capped = min(float(log_pvalue), 0.0)
     return PValue(math.exp(capped), capped, method)
+
+
+def log_sum(u: float, v: float) -> float:
+    """Return log(e**u + e**v), without forming either exponential."""
+    low, high = (u, v) if u < v else (v, u)
+    return high + math.log1p(math.exp(low - high)) if low > -math.inf else high
 
 
 class Tails(NamedTuple):
@@ -141,29 +147,30 @@ class Distribution:
             return 0.0
         below = above = -math.inf
         if low >= least and low > -math.inf:
-            below = self._recalled(self.log_at_most, low, budget)
+            tail = partial(self.log_at_most, low, budget)
+            below = self.recalled(("at most", low), tail)
         if high <= greatest and high < math.inf:
-            above = self._recalled(self.log_at_least, high, budget)
-        return min(float(np.logaddexp(below, above)), 0.0)
+            tail = partial(self.log_at_least, high, budget)
+            above = self.recalled(("at least", high), tail)
+        return min(log_sum(below, above), 0.0)
 
-    def _recalled(
-        self, tail: Callable[..., float], t: Numeric, budget: Budget
-    ) -> float:
-        known = self.__dict__.setdefault("_known_tails", {})
-        if (tail.__name__, t) not in known:
-            known[tail.__name__, t] = tail(t, budget)
-        return float(known[tail.__name__, t])
+    def recalled(self, key: object, find: Callable[[], Any]) -> Any:
+        """Find something about this distribution, but only the first time."""
+        known = vars(self).setdefault("_known", {})
+        if key not in known:
+            known[key] = find()
+        return known[key]
 
     def pvalue(self, region: Region, budget: Budget) -> PValue:
         """Return the p-value that counts a region."""
         log_p = self.log_probability(region.counted, budget)
         if region.in_full != region.counted:
             in_full = self.log_probability(region.in_full, budget)
-            log_p = float(np.logaddexp(log_p, in_full)) - math.log(2)
-        p = pvalue_of_log(log_p + math.log(region.factor), self.method)
+            log_p = log_sum(log_p, in_full) - math.log(2)
+        log_p = min(log_p + math.log(region.factor), 0.0)
         if halves := 2 * (self.few_outcomes or 0):
-            return pvalue_of_ratio(round(p.pvalue * halves), halves)
-        return p
+            return pvalue_of_ratio(round(math.exp(log_p) * halves), halves)
+        return pvalue_of_log(log_p, self.method)
 
     def fraction(self, region: Region, budget: Budget) -> Fraction:
         """Return the same p-value as an exact fraction."""
@@ -231,34 +238,44 @@ def as_distant(t: Numeric, centre: Fraction | float) -> tuple[Tails, Tails]:
     return Tails(math.floor(left), math.ceil(right)), farther
 
 
-def region_of(
-    null: Distribution, observed: Numeric, rule: Rule, budget: Budget
-) -> Region:
-    """Return the values that a rule calls at least as extreme."""
+def candidate_regions(
+    null: Distribution, observed: Numeric, rule: Rule
+) -> Iterator[Region]:
+    """Yield the regions that a rule may count, the likelier choice first."""
 
-    def region(both: tuple[Tails, Tails]) -> Region:
-        return Region(both[0], both[rule.mid_p])
+    def region(both: tuple[Tails, Tails], factor: int = 1) -> Region:
+        return Region(both[0], both[rule.mid_p], factor)
 
     if null.support[0] == null.support[1]:
-        return EVERYTHING
-    if null.upper_tail_only or rule.alternative != "two-sided":
+        yield EVERYTHING
+    elif null.upper_tail_only or rule.alternative != "two-sided":
         upwards = null.upper_tail_only or rule.alternative == "greater"
-        return region(one_tail(observed, upwards))
-    if rule.two_sided == "probability":
-        return region(null.opposite(observed))
-    if rule.two_sided == "distance":
-        return region(as_distant(observed, null.mean))
-    smaller = region(one_tail(observed, observed > null.mean))
-    near = null.pvalue(smaller, budget).pvalue
-    if near > 0.5:
-        other = region(one_tail(observed, observed <= null.mean))
-        if null.pvalue(other, budget).pvalue < near:
-            smaller = other
-    return Region(smaller.counted, smaller.in_full, 2)
+        yield region(one_tail(observed, upwards))
+    elif rule.two_sided == "probability":
+        yield region(null.opposite(observed))
+    elif rule.two_sided == "distance":
+        yield region(as_distant(observed, null.mean))
+    else:
+        upwards = observed > null.mean
+        yield region(one_tail(observed, upwards), factor=2)
+        yield region(one_tail(observed, not upwards), factor=2)
 
 
 def pvalue_of(
     null: Distribution, observed: Numeric, rule: Rule, budget: Budget
 ) -> PValue:
     """Return the p-value of an observed value under a rule."""
-    return null.pvalue(region_of(null, observed, rule, budget), budget)
+    for region in candidate_regions(null, observed, rule):
+        if (p := null.pvalue(region, budget)).pvalue < 1:
+            break
+    return p
+
+
+def region_of(
+    null: Distribution, observed: Numeric, rule: Rule, budget: Budget
+) -> Region:
+    """Return the values that this p-value counts."""
+    first, *others = candidate_regions(null, observed, rule)
+    if others and null.pvalue(first, budget).pvalue == 1:
+        return min(first, *others, key=lambda r: null.pvalue(r, budget).pvalue)
+    return first

@@ -10,7 +10,6 @@ Generated from book/computing/simulation.md: edit it there.
 """
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -55,7 +54,6 @@ FEWEST_DRAWS, MOST_DRAWS = 200, 100_000
 SIMULATION_WORK, BLOCK_WORK = 3 * SECOND, SECOND / 20
 
 
-@lru_cache(maxsize=2)
 def random_values(null: Distribution, seed: int, work: float) -> NDArray[Any]:
     """Draw as many values of the statistic as the work allows."""
     affordable = int(work / null.draw_work) // 100 * 100
@@ -76,5 +74,7 @@ def simulate(
     """Simulate a distribution, unless it has no way to draw values."""
     if null.draw_work == math.inf:
         return None
-    drawn = random_values(null, seed, work)
+    drawn = null.recalled(
+        (seed, work), lambda: random_values(null, seed, work)
+    )
     return Simulated(null, np.concatenate([[observed], drawn]))

@@ -213,19 +213,16 @@ class StudentizedRanks(StudentizedDraws):
     def __init__(self, sizes: Integers, m: int, n: int) -> None:
         super().__init__(sizes, m, n)
         self.few_outcomes = math.comb(m + n, m) if m + n <= 36 else None
-        self.listed: tuple[Floats, Floats] | None = None
 
     def listing(self, budget: Budget) -> tuple[Floats, Floats]:
         """Return the distinct values of T and their log probabilities."""
-        if self.listed is None:
-            plan = plan_moves(self.sizes, self.m, budget)
-            t, logs = list_tables(plan, self.m, self.n, counting=False)
-            values, group = np.unique(self.sign * t, return_inverse=True)
-            self.listed = values, log_group_sums(group, logs, len(values))
-        return self.listed
+        plan = plan_moves(self.sizes, self.m, budget)
+        t, logs = list_tables(plan, self.m, self.n, counting=False)
+        values, group = np.unique(self.sign * t, return_inverse=True)
+        return values, log_group_sums(group, logs, len(values))
 
     def log_probability(self, tails: Tails, budget: Budget) -> float:
-        values, logs = self.listing(budget)
+        values, logs = self.recalled("listing", lambda: self.listing(budget))
         return float(log_column_sums(logs[tails.hold(values) > 0]))
 
     def counts(self, budget: Budget) -> Counts:
@@ -237,5 +234,5 @@ class StudentizedRanks(StudentizedDraws):
         return dict(zip((self.sign * t[kept]).tolist(), totals.tolist()))
 
     def curve(self, budget: Budget) -> Curve:
-        values, logs = self.listing(budget)
+        values, logs = self.recalled("listing", lambda: self.listing(budget))
         return Curve(values, np.exp(logs))
