@@ -25,7 +25,7 @@ from exactstats.computing.distributions import (
     pvalue_of_ratio,
     region_of,
 )
-from exactstats.computing.simulation import simulate
+from exactstats.computing.simulation import SIMULATION_WORK, simulate
 from exactstats.core.null_distribution import Rule
 from exactstats.support.basics import Numeric, TooLargeError
 
@@ -108,8 +108,10 @@ def sources(
         yield null
     if method.approximate and (close := null.approximation(observed)):
         yield close
-    if method.simulated and (drawn := simulate(null, observed, how.seed)):
-        yield drawn
+    if method.simulated:
+        work = min(SIMULATION_WORK, method.work)
+        if drawn := simulate(null, observed, how.seed, work):
+            yield drawn
     if method.asymptotic:
         normal = Normal(null.mean, null.variance, how.correction)
         yield null.asymptotic() or normal
