@@ -2,8 +2,7 @@
 
 import math
 from bisect import bisect_left
-from decimal import Context, localcontext
-from fractions import Fraction
+from decimal import Context, Decimal, localcontext
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.stats import binom, norm
 
 import exactstats as es
-from exactstats.computing.risks import precise_square, safe_approximation
+from exactstats.computing.risks import precise_score, safe_approximation
 from exactstats.tables.risks import Line
 
 
@@ -218,12 +217,21 @@ def test_a_tiny_pvalue_keeps_its_logarithm():
 def test_precise_scores_find_a_tie():
     with localcontext(Context(prec=60)):
         one, other, third = (
-            precise_square(cells, Line(Fraction(1, 10)))
+            precise_score(cells, Line(Decimal("0.1"))) ** 2
             for cells in [(7, 3, 2, 8), (8, 2, 3, 7), (6, 4, 1, 9)]
         )
         assert abs(one - other) < 1e-35 < abs(one - third)
     expected = fitted_scores(7, 2, 10, 10, 0.1, 1) ** 2
     assert float(one) == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("null", [-1e-10, 1e-10])
+def test_a_null_near_no_effect_breaks_ties_as_a_farther_one_does(null):
+    table = [[2, 4], [3, 6]]  # At no effect, four tables have z = 0.
+    near = es.risk_difference(table, "greater", null=null).pvalue
+    farther = upper_pvalue(table, es.risk_difference, 10**7 * null, True)
+    # Counting one of the four wrongly would change p by 0.015 or more.
+    assert near == pytest.approx(farther, abs=0.007)
 
 
 def test_empty_groups_and_no_events():

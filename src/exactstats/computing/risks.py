@@ -14,14 +14,14 @@ import math
 from collections.abc import Callable
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from exactstats.computing.approximations import Normal
 from exactstats.computing.budget import Budget
-from exactstats.computing.distributions import region_of
+from exactstats.computing.distributions import pvalue_of
 from exactstats.computing.large_counts import deviance
 from exactstats.computing.roots import root_between
 from exactstats.computing.significance import Significance
@@ -36,7 +36,7 @@ from exactstats.computing.unconditional import (
 )
 from exactstats.core.null_distribution import Rule
 from exactstats.ranks.normal import log_normal_tail
-from exactstats.support.basics import Booleans, Floats, Integers, Numeric
+from exactstats.support.basics import Floats, Integers, Numeric
 from exactstats.tables.hypergeometric import Cells
 from exactstats.tables.risks import Line
 
@@ -44,8 +44,8 @@ from exactstats.tables.risks import Line
 def fitted_risk(events: Numeric, others: Numeric, slope: Numeric) -> Numeric:
     """Return the risk at which a group's log likelihood has this slope."""
     size, rises = events + others, slope > 0
-    fewer = others * rises + events * (1 - rises)
-    root = np.sqrt((size - abs(slope)) ** 2 + 4 * abs(slope) * fewer)
+    count = others * rises + events * (1 - rises)
+    root = np.sqrt((size - abs(slope)) ** 2 + 4 * abs(slope) * count)
     half = (abs(size + slope) + root) / 2
     usual = size + slope > 0
     above = events * usual + half * (1 - usual)
@@ -90,8 +90,16 @@ def score(cells: Cells, line: Line) -> float:
     return math.copysign(math.sqrt(square), slope)
 
 
+def has_score(cells: Numeric, line: Line, z: Numeric) -> Numeric:
+    """Say whether a table, or each of many, has a score of at least z."""
+    excess = observed_excess(cells, line)
+    slope = z * z / (excess + (excess == 0))
+    above = line.excess(*fitted_risks(cells, line, slope)) >= 0
+    return above & (excess > 0) if z > 0 else above | (excess >= 0)
+
+
 EDGE_WORK, PLACE_WORK = 300_000, 300  # for an edge, and for each place on it
-FRACTIONS = np.sin(np.linspace(1e-4, math.pi / 2 - 1e-4, 64)) ** 2
+ALONG_LINE = np.sin(np.linspace(1e-4, math.pi / 2 - 1e-4, 64)) ** 2
 
 
 def score_edge(
@@ -99,49 +107,16 @@ def score_edge(
 ) -> Integers:
     """Return, for each c, the least a whose score is at least z."""
     budget.spend(EDGE_WORK + PLACE_WORK * n)
-
-    def is_extreme(c: Integers, a: Integers) -> Booleans:
-        cells = a, m - a, c, n - c
-        excess = observed_excess(cells, line)
-        slope = z * z / np.where(excess == 0, math.inf, excess)
-        above = line.excess(*fitted_risks(cells, line, slope)) >= 0
-        extreme: Booleans = (
-            above & (excess > 0) if z > 0 else above | (excess >= 0)
-        )
-        return extreme
-
-    first, second = (
-        low + (high - low) * FRACTIONS for low, high in zip(*line.ends())
-    )
+    first, second = (u + (v - u) * ALONG_LINE for u, v in zip(*line.ends()))
     one, two = first * (1 - first), line.factor * second * (1 - second)
     slope = z / np.sqrt(one / m + line.factor * two / n)
     curve = n * second - slope * two, m * first + slope * one
     guess = np.ceil(np.interp(np.arange(n + 1), *curve)).clip(0, m)
-    return least_satisfying(is_extreme, guess.astype(np.int64), m)
-
-
-PRECISE_WORK = 5_000_000
-
-
-def precise_square(cells: Cells, line: Line) -> Decimal:
-    """Return z * abs(z) for a line of fractions, by bisection in decimals."""
-    if not (exact := observed_excess(map(Fraction, cells), line)):
-        return Decimal(0)
-    excess, *coefficients = (
-        Decimal(x.numerator) / x.denominator for x in (exact, *line)
+    return least_satisfying(
+        lambda c, a: has_score((a, m - a, c, n - c), line, z),
+        guess.astype(np.int64),
+        m,
     )
-    line, low, high = Line(*coefficients), Decimal(0), Decimal(1)
-
-    def is_below(square: Decimal) -> bool:
-        risks = fitted_risks(cells, line, square / excess)
-        return bool(line.excess(*risks) * excess > 0)
-
-    while is_below(high):
-        high *= 2
-    while high - low > high / 10**40:
-        middle = (low + high) / 2
-        low, high = (middle, high) if is_below(middle) else (low, middle)
-    return high.copy_sign(excess)
 
 
 def slack(z: float) -> float:
@@ -154,63 +129,68 @@ def in_floats(line: Line) -> Line:
     return Line(float(line.shift), float(line.factor))
 
 
+def precise_score(cells: Cells, line: Line) -> Decimal:
+    """Return the score to about 39 places, for a line of decimals."""
+    z, table = score(cells, in_floats(line)), [*map(Decimal, cells)]
+    low, step = Decimal(z - slack(z)), Decimal(2 * slack(z))
+    for _ in range(100):
+        step /= 2
+        if has_score(table, line, low + step):
+            low += step
+    return low
+
+
+DECIMAL_WORK = 50_000  # to test one table in decimals
+
+
 def settled_edge(cells: Cells, line: Line, budget: Budget) -> Integers:
     """Return the edge of the tables whose score is at least the observed."""
     m, n, rounded = sum(cells[:2]), sum(cells[2:]), in_floats(line)
     z = score(cells, rounded)
     edge = score_edge(m, n, rounded, z - slack(z), budget)
     sure = score_edge(m, n, rounded, z + slack(z), budget)
-
-    @cache
-    def square(table: Cells) -> Decimal:
-        budget.spend(PRECISE_WORK * (abs(z) > slack(z)))
-        return precise_square(table, line)
-
-    tied = cells, cells[::-1] if line.factor == 1 else cells
-    with localcontext(Context(prec=60)):
-        for c in np.flatnonzero(edge < sure).tolist():
-            for a in range(edge[c], sure[c]):
-                if (table := (a, m - a, c, n - c)) not in tied:
-                    shortfall = square(cells) - square(table)
-                    edge[c] += shortfall > abs(square(cells)) / 10**30
+    budget.spend(DECIMAL_WORK * int((sure - edge).sum()))
+    between = {
+        (a, m - a, c, n - c)
+        for c in np.flatnonzero(edge < sure).tolist()
+        for a in range(edge[c], sure[c])
+    }
+    if doubtful := between - {cells, cells[::-1] if line.factor == 1 else ()}:
+        with localcontext(Context(prec=60)):
+            line = Line(*(Decimal(x.numerator) / x.denominator for x in line))
+            least = precise_score(cells, line) - Decimal("1e-30")
+            for table in doubtful:
+                if not has_score([*map(Decimal, table)], line, least):
+                    edge[table[2]] += 1
     return edge
 
 
-def log_region(
-    m: int,
-    line: Line,
-    edge: Integers,
-    depth: float,
-    log_odds: Floats,
-    budget: Budget,
-) -> Floats:
-    """Evaluate a region's log probability at places along a line."""
-    n, odds, rows = len(edge) - 1, np.exp(log_odds), []
-    for size, low, high in zip((m, n), *line.ends()):
-        own = np.log((low + high * odds) / (1 - low + (1 - high) * odds))
-        rows.append(binomial_rows(size, own, depth, budget))
-    (a, log_a), (c, log_c) = rows
-    first, second = (np.exp(np.maximum(x, -350)) for x in (log_a, log_c))
-    # Tails are summed from the top, so each has a place counted from there.
-    places = np.minimum(a[:, -1:] - edge[c], a.shape[1] - 1)
-    entries = np.arange(len(odds))[:, np.newaxis], np.maximum(places, 0)
-    if depth < 300:
-        tails = first[:, ::-1].cumsum(axis=1)[entries] * (places >= 0)
-        logs = np.log((second * tails).sum(axis=1) + 1e-300)
-    else:
-        tails = np.logaddexp.accumulate(log_a[:, ::-1], axis=1)[entries]
-        terms = np.where(places >= 0, log_c + tails, -math.inf)
-        logs = np.logaddexp.reduce(terms, axis=1)
-    logs -= np.log(first.sum(axis=1) * second.sum(axis=1))
-    values: Floats = np.logaddexp(logs, math.log(4) - depth)
-    return values
+class EdgeProfile(Profile):
+    """A region's profile along a line, to within 8 exp(-depth)."""
 
+    def __init__(self, m: int, line: Line, edge: Integers, depth: float):
+        self.sizes, self.degree = (m, len(edge) - 1), m + len(edge) - 1
+        self.ends, self.edge, self.depth = line.ends(), edge, depth
 
-def edge_profile(m: int, line: Line, edge: Integers, depth: float) -> Profile:
-    """Return a region's profile along a line, to within 8 exp(-depth)."""
-    return Profile(
-        partial(log_region, m, line, edge, depth), m + len(edge) - 1
-    )
+    def evaluate(self, log_odds: Floats, budget: Budget) -> Floats:
+        odds, rows = np.exp(log_odds), []
+        for size, u, v in zip(self.sizes, *self.ends):
+            own = np.log((u + v * odds) / (1 - u + (1 - v) * odds))
+            rows.append(binomial_rows(size, own, self.depth, budget))
+        (a, log_a), (c, log_c) = rows
+        first, second = (np.exp(np.maximum(x, -350)) for x in (log_a, log_c))
+        # The edge's place below the top of the window; negative if above it.
+        places = np.minimum(a[:, -1:] - self.edge[c], a.shape[1] - 1)
+        entries = np.arange(len(odds))[:, np.newaxis], np.maximum(places, 0)
+        if self.depth < 300:
+            tails = first[:, ::-1].cumsum(axis=1)[entries] * (places >= 0)
+            logs = np.log((second * tails).sum(axis=1) + 1e-300)
+        else:
+            tails = np.logaddexp.accumulate(log_a[:, ::-1], axis=1)[entries]
+            terms = np.where(places >= 0, log_c + tails, -math.inf)
+            logs = np.logaddexp.reduce(terms, axis=1)
+        logs -= np.log(first.sum(axis=1) * second.sum(axis=1))
+        return np.asarray(np.logaddexp(logs, math.log(4) - self.depth))
 
 
 def log_likelihood_ratio(cells: Numeric, line: Line) -> float:
@@ -225,19 +205,24 @@ def log_likelihood_ratio(cells: Numeric, line: Line) -> float:
     return max(total, 0)
 
 
+def is_empty(cells: Cells) -> bool:
+    """Say whether a group has nobody in it."""
+    return 0 in (sum(cells[:2]), sum(cells[2:]))
+
+
 def score_profile(cells: Cells, line: Line, budget: Budget) -> Profile:
     """Return the profile for the alternative that the first risk is above."""
-    if line == Line():
+    if line == Line() or is_empty(cells):
         return barnard_profile(cells, budget)
     edge = settled_edge(cells, line, budget)
     if not line.shift and not edge[0]:
         return CERTAIN  # The region holds the table with no events.
     m, line = sum(cells[:2]), in_floats(line)
     depth = math.log((m + 1) * len(edge)) + log_likelihood_ratio(cells, line)
-    return edge_profile(m, line, edge, 30 + depth)
+    return EdgeProfile(m, line, edge, 30 + depth)
 
 
-class Scale(NamedTuple):
+class EffectScale(NamedTuple):
     """An effect as a function of a position on the real line, and its null."""
 
     effect: Callable[[float], float]
@@ -247,18 +232,17 @@ class Scale(NamedTuple):
         """Return the null hypothesis at a position."""
         return self.line(self.effect(position))
 
-    def is_least(self, cells: Cells) -> bool:
-        """Say whether the estimate is the least that the effect can be."""
-        return cells[0] == 0 and (self is RATIO or cells[3] == 0)
+    def has_lower_limit(self, cells: Cells) -> bool:
+        """Say whether the data can reject any value below the estimate."""
+        is_least = cells[0] == 0 and (self is RATIO or cells[3] == 0)
+        return not (is_least or is_empty(cells))
 
 
-DIFFERENCE = Scale(math.tanh, Line)
-RATIO = Scale(math.exp, lambda ratio: Line(0, ratio))
-
-SHORT_STRETCH, POINT_STRETCH = 0.1, 1e-8  # in units of the observed score
+DIFFERENCE = EffectScale(math.tanh, Line)
+RATIO = EffectScale(math.exp, lambda ratio: Line(0, ratio))
 
 
-def crossing(
+def limit_of_region(
     profile_at: Callable[[float], Profile],
     low: float,
     high: float,
@@ -279,46 +263,42 @@ def crossing(
     return high
 
 
+SHORT_STRETCH, POINT_STRETCH = 0.1, 1e-8  # in units of the observed score
+
+
 def exact_lower_limit(
-    cells: Cells, scale: Scale, alpha: float, budget: Budget
+    cells: Cells, scale: EffectScale, alpha: float, budget: Budget
 ) -> float:
     """Return the least position that the one-sided test does not reject."""
     m, n, log_alpha = sum(cells[:2]), sum(cells[2:]), math.log(alpha)
     z = cache(lambda position: score(cells, scale.at(position)))
+    edge = cache(
+        lambda x, z: score_edge(m, n, scale.at(x), z - slack(z), budget)
+    )
 
-    @cache
-    def edge(position: float, level: float) -> Integers:
-        return score_edge(
-            m, n, scale.at(position), level - slack(level), budget
-        )
-
-    def search(low: float, high: float) -> float | None:
+    def search(low: float, high: float) -> float:
         fall = z(low) - z(high)
         short = fall < SHORT_STRETCH and not low < 0 < high
         ends = [edge(x, z(x)) for x in (low, high) if short]
         region = np.minimum(*ends) if short else edge(low, z(high))
 
         def profile_at(position: float) -> Profile:
-            return edge_profile(m, scale.at(position), region, 30 - log_alpha)
+            return EdgeProfile(m, scale.at(position), region, 30 - log_alpha)
 
         peak = maximise(profile_at(high), budget, log_alpha, log_alpha)
         if peak.height <= log_alpha:
-            return None
+            return math.inf  # The whole stretch is rejected.
         if short and np.array_equal(ends[0], ends[1]):
-            return crossing(profile_at, low, high, log_alpha, budget)
+            return limit_of_region(profile_at, low, high, log_alpha, budget)
         if fall < POINT_STRETCH:
             # Many tables tie at no effect, so the p-value often jumps there.
             return 0.0 if abs(low) < 1e-6 else low
         middle = 0.0 if low < 0 < high else (low + high) / 2
         found = search(low, middle)
-        return search(middle, high) if found is None else found
+        return found if found < math.inf else search(middle, high)
 
-    # Below this, the first group's having an event (or, for a difference,
-    # the second's lacking one) has probability under alpha.
     least = math.log(alpha / (m + n)) / (1 if scale is RATIO else 2) - 1
-    found = search(least, math.log(4 * (m + n)))
-    assert found is not None  # At the upper end the p-value is near 1.
-    return found
+    return search(least, math.log(4 * (m + n)))
 
 
 def normal_score(cells: Cells, line: Line) -> float:
@@ -334,6 +314,11 @@ def corrected_root(cells: Cells, line: Line) -> float:
     return math.copysign(size, observed_excess(moved, line))
 
 
+def exchanged_line(line: Line) -> Line:
+    """Return the same hypothesis, with the groups exchanged."""
+    return Line(-line.shift / Fraction(line.factor), 1 / Fraction(line.factor))
+
+
 class Approximation(NamedTuple):
     """A statistic whose upper tail is nearly that of a standard normal."""
 
@@ -343,14 +328,17 @@ class Approximation(NamedTuple):
     def test(self, cells: Cells, line: Line, rule: Rule) -> Significance:
         """Test a line of fractions."""
         up = self.statistic(cells, in_floats(line))
-        down = -self.statistic(exchanged(cells), in_floats(inverse(line)))
+        other = in_floats(exchanged_line(line))
+        down = -self.statistic(exchanged(cells), other)
         sides = {"greater": up, "less": down}
         z = sides.get(rule.alternative, max(up, 0.0) + min(down, 0.0))
         null = Normal(0.0, 1.0)
-        p = null.pvalue(region_of(null, z, rule, Budget()), Budget())
-        return Significance(p._replace(method=self.name), rule, null, z)
+        p = pvalue_of(null, z, rule, Budget())._replace(method=self.name)
+        return Significance(p, rule, null, z)
 
-    def lower_limit(self, cells: Cells, scale: Scale, alpha: float) -> float:
+    def lower_limit(
+        self, cells: Cells, scale: EffectScale, alpha: float
+    ) -> float:
         """Return the position at which the one-sided p-value is alpha."""
 
         def surplus(position: float) -> float:
@@ -367,11 +355,6 @@ class Approximation(NamedTuple):
 
 SCORE = Approximation("score", normal_score)
 LIKELIHOOD_RATIO = Approximation("likelihood-ratio", corrected_root)
-
-
-def inverse(line: Line) -> Line:
-    """Return the same hypothesis, with the groups exchanged."""
-    return Line(-line.shift / Fraction(line.factor), 1 / Fraction(line.factor))
 
 
 def safe_approximation(cells: Cells) -> Approximation:

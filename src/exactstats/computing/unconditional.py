@@ -9,21 +9,25 @@ Generated from book/computing/unconditional.md: edit it there.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from exactstats.computing.budget import Budget
-from exactstats.computing.distributions import Distribution, PValue
-from exactstats.computing.log_concave import bernstein_reach
+from exactstats.computing.distributions import (
+    Distribution,
+    PValue,
+    Region,
+    Tails,
+)
+from exactstats.computing.log_concave import Hypergeometric, bernstein_reach
 from exactstats.computing.significance import Significance
 from exactstats.computing.stacks import two_by_two_pvalues
 from exactstats.core.null_distribution import Rule
 from exactstats.support.basics import Booleans, Floats, Integers
-from exactstats.tables.hypergeometric import Cells, cell_counts
+from exactstats.tables.hypergeometric import Cells
 from exactstats.tables.unconditional import signed_square
 
 ENTRY_WORK, CALL_WORK = 25, 50_000  # for each probability, and for each call
@@ -50,47 +54,40 @@ def binomial_rows(
 BLOCK_ENTRIES = 2**15
 
 
-class Profile(NamedTuple):
+class Profile:
     """The log probability of a region, as the nuisance log odds vary."""
 
-    evaluate: Callable[[Floats, Budget], Floats]
     degree: int
-    ceiling: float = 0.0  # no value is greater
+    ceiling = 0.0  # no value is greater
+
+    def evaluate(self, log_odds: Floats, budget: Budget) -> Floats:
+        """Return the values at one block of points."""
+        raise NotImplementedError
 
     def at(self, log_odds: Floats, budget: Budget) -> Floats:
-        """Evaluate the profile."""
+        """Return the values at any number of points."""
         step = BLOCK_ENTRIES // (10 * math.isqrt(self.degree)) + 1
-        blocks = [
-            log_odds[i : i + step] for i in range(0, len(log_odds), step)
-        ]
+        starts = range(0, len(log_odds), step)
+        blocks = (log_odds[start : start + step] for start in starts)
         return np.concatenate([self.evaluate(x, budget) for x in blocks])
 
 
-def always_one(log_odds: Floats, budget: Budget) -> Floats:
-    """Evaluate the profile of a region that holds every table."""
-    return np.zeros_like(log_odds)
+class BernsteinProfile(Profile):
+    """The profile of a polynomial, given the logs of its coefficients."""
+
+    def __init__(self, logs: Floats) -> None:
+        self.degree, self.ceiling = len(logs) - 1, float(logs.max())
+        self.scaled = np.exp(np.maximum(logs - self.ceiling, -100))
+
+    def evaluate(self, log_odds: Floats, budget: Budget) -> Floats:
+        depth = 30 + math.log(self.degree + 1)
+        counts, logs = binomial_rows(self.degree, log_odds, depth, budget)
+        weights = np.exp(np.maximum(logs, -100))
+        mean = (weights * self.scaled[counts]).sum(1) / weights.sum(1)
+        return np.asarray(self.ceiling + np.log(mean + 2 * math.exp(-depth)))
 
 
-CERTAIN = Profile(always_one, 1)
-
-
-def log_average(
-    scaled: Floats, ceiling: float, log_odds: Floats, budget: Budget
-) -> Floats:
-    """Evaluate a polynomial, given its scaled coefficients."""
-    size, depth = len(scaled) - 1, 30 + math.log(len(scaled))
-    counts, logs = binomial_rows(size, log_odds, depth, budget)
-    weights = np.exp(np.maximum(logs, -100))
-    average = (weights * scaled[counts]).sum(axis=1) / weights.sum(axis=1)
-    values: Floats = ceiling + np.log(average + 2 * math.exp(-depth))
-    return values
-
-
-def bernstein_profile(log_coefficients: Floats) -> Profile:
-    """Return the profile of the polynomial with these coefficients."""
-    size, ceiling = len(log_coefficients) - 1, float(log_coefficients.max())
-    scaled = np.exp(np.maximum(log_coefficients - ceiling, -100))
-    return Profile(partial(log_average, scaled, ceiling), size, ceiling)
+CERTAIN = BernsteinProfile(np.zeros(2))  # for a region that holds every table
 
 
 def upper_bounds(degree: int, pieces: Floats) -> Floats:
@@ -99,8 +96,14 @@ def upper_bounds(degree: int, pieces: Floats) -> Floats:
     nearest = np.maximum(np.maximum(left, -right), 0)  # to a risk of 1/2
     kappa = degree / 8 * ((right - left) / np.cosh(nearest / 2)) ** 2
     rise = np.maximum(kappa - abs(at_left - at_right), 0) ** 2 / (4 * kappa)
-    bounds: Floats = np.maximum(at_left, at_right) + rise
-    return bounds
+    return np.asarray(np.maximum(at_left, at_right) + rise)
+
+
+def starting_points(degree: int, count: int) -> Floats:
+    """Return log odds that cover every risk, closest where it matters."""
+    angles = np.arange(1, count) * (math.pi / 2 / count)
+    end = 30 + math.log(degree)
+    return np.concatenate([[-end], 2 * np.log(np.tan(angles)), [end]])
 
 
 TOLERANCE = 1e-11
@@ -113,13 +116,6 @@ class Peak(NamedTuple):
     log_odds: float
 
 
-def starting_points(degree: int, count: int) -> Floats:
-    """Return log odds that cover every risk, closest where it matters."""
-    angles = np.arange(1, count) * (math.pi / 2 / count)
-    end = 30 + math.log(degree)
-    return np.concatenate([[-end], 2 * np.log(np.tan(angles)), [end]])
-
-
 def maximise(
     profile: Profile,
     budget: Budget,
@@ -127,27 +123,24 @@ def maximise(
     enough: float = 0,
 ) -> Peak:
     """Find the peak, unless it is below `floor` or above `enough`."""
-    count = 2 * math.ceil(1.5 * math.sqrt(profile.degree))
-    x = starting_points(profile.degree, count)
+    degree, best = profile.degree, Peak(-math.inf, 0)
+    x = starting_points(degree, 2 * math.ceil(1.5 * math.sqrt(degree)))
     y = profile.at(x, budget)
-    pieces, best = np.array([x[:-1], x[1:], y[:-1], y[1:]]), Peak(-math.inf, 0)
     while True:
-        best = max(best, Peak(float(y.max()), float(x[y.argmax()])))
+        best = max(best, Peak(float(y.max()), x.item(y.argmax())))
         bar = max(best.height + TOLERANCE, floor)
-        pieces = pieces[:, upper_bounds(profile.degree, pieces) > bar]
+        pieces = np.array([x[..., :-1], x[..., 1:], y[..., :-1], y[..., 1:]])
+        pieces = pieces[:, upper_bounds(degree, pieces) > bar]
         if not pieces.size or profile.ceiling <= bar or best.height > enough:
             return best
-        left, right, at_left, at_right = pieces
-        x = (left + right) / 2
-        y = profile.at(x, budget)
-        halves = [left, x, at_left, y], [x, right, y, at_right]
-        pieces = np.array(halves).transpose(1, 2, 0).reshape(4, -1)  # in order
+        left, right, at_left, at_right = pieces[:, :, np.newaxis]
+        parts = 2 + CALL_WORK // (ENTRY_WORK * degree * len(left))
+        x = left + (right - left) * np.arange(parts + 1) / parts  # a row each
+        within = profile.at(x[:, 1:-1].ravel(), budget).reshape(len(x), -1)
+        y = np.concatenate([at_left, within, at_right], axis=1)
 
 
-TAIL_WORK, TERM_WORK = (
-    300,
-    25,
-)  # for a tail, and for a standard deviation of it
+TAIL_WORK = 300  # to start a tail; each standard deviation adds ENTRY_WORK
 
 
 def log_tails(
@@ -155,7 +148,7 @@ def log_tails(
 ) -> Floats:
     """Return log P(A >= a) given each total, for any whole numbers a."""
     spread = math.sqrt(m * n / (m + n)) / 2
-    budget.spend(len(a) * (TAIL_WORK + TERM_WORK * spread))
+    budget.spend(len(a) * (TAIL_WORK + ENTRY_WORK * spread))
     most = np.minimum(totals, m)
     k = a.clip(np.maximum(totals - n, 0), most)
     tables = np.column_stack([k, m - k, totals - k, n - totals + k])
@@ -194,10 +187,9 @@ def barnard_profile(
         k = round(float(crossing[s]))
         edge[s] = k + (signed_square(k, m - k, s - k, n - s + k) < observed)
     logs = log_tails(m, n, totals, edge, budget)
-    # Exchanging the columns turns z into -z, and s into N - s.
-    return bernstein_profile(
-        np.logaddexp(logs, logs[::-1]) if both_tails else logs
-    )
+    if both_tails:
+        logs = np.logaddexp(logs, logs[::-1])
+    return BernsteinProfile(logs)
 
 
 def least_satisfying(
@@ -224,14 +216,8 @@ def least_satisfying(
 
 def fisher_tail(cells: Cells, budget: Budget) -> Fraction:
     """Return P(A >= a) exactly."""
-    a, b, c, d = cells
-    symmetric = a + b == c + d or a + c == b + d
-    if symmetric and 2 * (a * d - b * c) == sum(cells):
-        return Fraction(1, 2)
-    budget.spend((min(a, d) + min(b, c)) * sum(cells))  # terms times bits
-    counts = cell_counts(*cells)
-    tail = sum(count for k, count in counts.items() if k >= a)
-    return Fraction(tail, sum(counts.values()))
+    upper = Tails(high=cells[0])
+    return Hypergeometric(*cells).fraction(Region(upper, upper), budget)
 
 
 def has_tail_within(table: Cells, observed: Cells, budget: Budget) -> bool:
@@ -250,13 +236,12 @@ def log_fisher_tail(cells: Cells) -> float:
 
 def boschloo_profile(cells: Cells, budget: Budget) -> Profile:
     """Return the profile of the tables whose upper tail is no greater."""
-    m, n = sum(cells[:2]), sum(cells[2:])
-    totals, crossing = real_edge(cells, budget)
-    level = log_fisher_tail(cells)
+    m, n, level = sum(cells[:2]), sum(cells[2:]), log_fisher_tail(cells)
     if level > -1e-13:
         return CERTAIN  # to ten digits
-    # A tail near 1 has a logarithm near 0, known to finer than usual.
+    # A tail near 1 has a logarithm near 0, whose error is smaller than usual.
     doubt = min(1e-11 * (10 - level), 1e-15 - 1e-9 * level)
+    totals, crossing = real_edge(cells, budget)
     coefficients = np.full(len(totals), -math.inf)
 
     def is_extreme(s: Integers, a: Integers) -> Booleans:
@@ -265,14 +250,11 @@ def boschloo_profile(cells: Cells, budget: Budget) -> Profile:
         for i in np.flatnonzero(abs(logs - level) < doubt):
             k, c = int(a[i]), int(s[i] - a[i])
             extreme[i] = has_tail_within((k, m - k, c, n - c), cells, budget)
-        coefficients[s[extreme]] = logs[extreme]  # The last kept is the edge.
+        coefficients[s[extreme]] = logs[extreme]
         return extreme
 
     least_satisfying(is_extreme, np.ceil(crossing).astype(np.int64), m)
-    return bernstein_profile(coefficients)
-
-
-Side = Callable[[bool], Profile]  # the profile for "greater", or for "less"
+    return BernsteinProfile(coefficients)
 
 
 class LeastFavourable(Distribution):
@@ -294,24 +276,22 @@ def exchanged(cells: Cells) -> Cells:
     return *cells[2:], *cells[:2]
 
 
-def maximised(
-    side: Side, statistic: float, leans_up: bool, rule: Rule, budget: Budget
-) -> Maximised:
-    """Maximise the profile that a rule calls for."""
+Sides = Sequence[Callable[[Budget], Profile]]  # for "less", then for "greater"
 
-    def worst_case(upwards: bool, enough: float) -> LeastFavourable:
-        profile = side(upwards)
-        peak = maximise(profile, budget, enough=enough)
-        return LeastFavourable(profile, peak, factor)
 
+def maximised(sides: Sides, z: float, rule: Rule, budget: Budget) -> Maximised:
+    """Maximise the profile that a rule calls for, given the sign of z."""
     two_sided = rule.alternative == "two-sided"
     factor = 2 if two_sided and rule.two_sided == "central" else 1
-    upwards = leans_up if two_sided else rule.alternative == "greater"
-    null = worst_case(upwards, -math.log(factor))
-    if factor == 2 and null.peak.height > math.log(1 / 4):
-        other = worst_case(not upwards, min(null.peak.height, math.log(1 / 2)))
-        null = min(null, other, key=lambda case: case.peak.height)
-    log_p = null.peak.height + math.log(factor)
+    upwards = z > 0 if two_sided else rule.alternative == "greater"
+    profile = sides[upwards](budget)
+    peak = maximise(profile, budget, enough=-math.log(factor))
+    if factor == 2 and peak.height > math.log(1 / 4):
+        other = sides[not upwards](budget)
+        rival = maximise(other, budget, enough=min(peak.height, -math.log(2)))
+        if rival.height < peak.height:
+            profile, peak = other, rival
+    log_p = peak.height + math.log(factor)
     pvalue = float(f"{math.exp(min(log_p, 0)):.11g}")
     p = PValue(pvalue, math.log(pvalue) if pvalue > 1e-9 else log_p)
-    return Maximised(p, rule, null, statistic)
+    return Maximised(p, rule, LeastFavourable(profile, peak, factor), z)

@@ -9,40 +9,30 @@ Generated from book/interface/risks.md: edit it there.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import ClassVar, Literal, NamedTuple, TypeVar
 
-from exactstats.computing.budget import SECOND, Budget
+from exactstats.computing.budget import Budget
 from exactstats.computing.confidence import tail_level
 from exactstats.computing.risks import (
     DIFFERENCE,
     RATIO,
     SCORE,
-    Approximation,
-    Scale,
+    EffectScale,
     exact_lower_limit,
+    exchanged_line,
     in_floats,
-    inverse,
+    is_empty,
     safe_approximation,
     score,
     score_profile,
 )
-from exactstats.computing.significance import (
-    ASYMPTOTIC,
-    AUTO,
-    EXACT,
-    Method,
-    Procedure,
-    Significance,
-)
-from exactstats.computing.unconditional import (
-    CERTAIN,
-    Profile,
-    exchanged,
-    maximised,
-)
+from exactstats.computing.significance import EXACT, Method, Procedure
+from exactstats.computing.tilted_intervals import reciprocal
+from exactstats.computing.unconditional import exchanged, maximised
 from exactstats.core.null_distribution import Alternative
 from exactstats.interface.batches import Batch, result_or_batch
 from exactstats.interface.effects import EffectResult
@@ -54,7 +44,6 @@ from exactstats.interface.unconditional import (
     EXACT_METHODS,
     UnconditionalResult,
     equal_tables,
-    is_empty,
     two_risks,
     within_budget,
 )
@@ -67,6 +56,36 @@ from exactstats.tables.risks import sample_difference, sample_ratio
 LEAST_ALPHA = 1e-9  # Below it, a limit may be too near to ±1 for a float.
 
 
+def risk_interval(result: "RiskResult", alpha: Fraction) -> Interval:
+    """Invert a result's test, exactly if its method and the budget allow."""
+    cells, scale = cells_of(result.table), result._scale
+    tail = float(tail_level(side := result.alternative, alpha))
+    if not LEAST_ALPHA <= tail < 0.5:
+        raise ValueError(
+            "confidence_level must leave between 1e-9 and 0.5 beyond "
+            f"each limit, not {tail:g}"
+        )
+
+    def interval(lower_limit: Callable[..., float], name: str) -> Interval:
+        low, high = -math.inf, math.inf
+        if side != "less" and scale.has_lower_limit(cells):
+            low = lower_limit(cells, scale, tail)
+        if side != "greater" and scale.has_lower_limit(exchanged(cells)):
+            high = 0.0 - lower_limit(exchanged(cells), scale, tail)  # not -0.0
+        level = float(1 - alpha)
+        return Interval(
+            scale.effect(low), scale.effect(high), level, method=name
+        )
+
+    def exactly(budget: Budget) -> Interval:
+        return interval(partial(exact_lower_limit, budget=budget), "exact")
+
+    if exact := within_budget(exactly, result._method):
+        return exact
+    rough = SCORE if result._method.asymptotic else safe_approximation(cells)
+    return interval(rough.lower_limit, rough.name)
+
+
 class RiskResult(UnconditionalResult, EffectResult):
     """What the results of `risk_difference` and `risk_ratio` share.
 
@@ -77,54 +96,17 @@ class RiskResult(UnconditionalResult, EffectResult):
     """
 
     null: float
-    _asked: Method
-    _approximation: Approximation | None
+    _method: Method  # of the interval
 
-    _scale: ClassVar[Scale]
+    _scale: ClassVar[EffectScale]
     _name: ClassVar[str]
     _unit: ClassVar[tuple[int, str]] = 1, ""  # a factor, and its name
     _columns = "estimate", "null"
+    _limits = risk_interval
 
     @property
     def _no_effect(self) -> float:
         return self.null
-
-    def _limits(self, alpha: Fraction) -> Interval:
-        cells, scale = cells_of(self.table), self._scale
-        tail = float(tail_level(self.alternative, alpha))
-        if not LEAST_ALPHA <= tail < 0.5:
-            raise ValueError(
-                "confidence_level must leave between 1e-9 and 0.5 beyond "
-                f"each limit, not {tail:g}"
-            )
-        sides = {1: (cells, "less"), -1: (exchanged(cells), "greater")}
-        limited = {
-            sign: table
-            for sign, (table, unlimited) in sides.items()
-            if self.alternative != unlimited
-            and not (is_empty(table) or scale.is_least(table))
-        }
-
-        def exactly(budget: Budget) -> dict[int, float]:
-            return {
-                sign: exact_lower_limit(table, scale, tail, budget)
-                for sign, table in limited.items()
-            }
-
-        how = self._approximation
-        limits = None if how else within_budget(exactly, self._asked)
-        if limits is None:
-            how = how or safe_approximation(cells)
-            limits = {
-                sign: how.lower_limit(table, scale, tail)
-                for sign, table in limited.items()
-            }
-        low, high = (
-            scale.effect(sign * limits.get(sign, -math.inf)) + 0.0
-            for sign in sides
-        )
-        name = how.name if how else "exact"
-        return Interval(low, high, float(1 - alpha), method=name)
 
     def _facts(self) -> dict[str, str]:
         return {
@@ -134,12 +116,11 @@ class RiskResult(UnconditionalResult, EffectResult):
         }
 
     def _finding(self) -> str:
-        (factor, unit), effect = self._unit, "undefined"
-        null, found = factor * self.null, self._summary_interval
+        factor, unit = self._unit
+        null, effect = factor * self.null, "undefined"
         if not math.isnan(self.estimate):
-            ends = replace(
-                found, low=factor * found.low, high=factor * found.high
-            )
+            low, high = found = self._summary_interval
+            ends = replace(found, low=factor * low, high=factor * high)
             effect = format_effect(factor * self.estimate, ends, null, unit)
         if self.null != self._scale.effect(0):
             effect += f", tested against {null:.12g}"
@@ -221,10 +202,8 @@ class RiskDifferenceResult(RiskResult):
     ) -> NumberNeeded:
         """Return the reciprocal of the difference, and of its limits."""
         interval = self.confidence_interval(confidence_level)
-        estimate, from_low, from_high = (
-            1 / value if value else math.inf
-            for value in (self.estimate, *interval)
-        )
+        from_low, from_high = map(reciprocal, interval)
+        estimate = reciprocal(self.estimate)
         return NumberNeeded(estimate, from_low, from_high, interval.level)
 
 
@@ -247,7 +226,7 @@ class RiskRatioResult(RiskResult):
         return sample_ratio(*cells_of(self.table))
 
 
-MOST_EXACT = {AUTO: 3_000, EXACT: 10**6, ASYMPTOTIC: 0}  # subjects
+MOST_BY_DEFAULT, MOST_EXACT = 3_000, 10**6  # subjects
 Risk = TypeVar("Risk", bound=RiskResult)
 RiskMethod = Literal[ExactMethod, "score"]
 
@@ -257,28 +236,20 @@ def risk_row(
 ) -> Risk:
     """Test one table."""
     cells, line = cells_of(table), kind._scale.line(null)
-    empty = is_empty(cells)
-    z = 0.0 if empty else score(cells, in_floats(line))
-
-    def exactly(budget: Budget) -> Significance:
-        def side(upwards: bool) -> Profile:
-            if empty:
-                return CERTAIN
-            if upwards:
-                return score_profile(cells, line, budget)
-            return score_profile(exchanged(cells), inverse(line), budget)
-
-        if not empty and sum(cells) > MOST_EXACT[how.method]:
-            budget.require(math.inf)
-        return maximised(side, z, z > 0, how.rule, budget)
-
-    rough, test = None, within_budget(exactly, how.method, 2 * SECOND)
-    if test is None:
-        rough = (
-            SCORE if how.method == ASYMPTOTIC else safe_approximation(cells)
-        )
-        test = rough.test(cells, line, how.rule)
-    return kind(z, test, table, float(null), how.method, rough)
+    z, method = 0.0, EXACT  # An empty group needs no search.
+    if not is_empty(cells):
+        z, method = score(cells, in_floats(line)), how.method
+        if sum(cells) > (
+            MOST_BY_DEFAULT if method.approximate else MOST_EXACT
+        ):
+            method = method._replace(exact=False)
+    less = partial(score_profile, exchanged(cells), exchanged_line(line))
+    sides = less, partial(score_profile, cells, line)
+    if exact := within_budget(partial(maximised, sides, z, how.rule), method):
+        return kind(z, exact, table, float(null), method)
+    rough = SCORE if method.asymptotic else safe_approximation(cells)
+    test = rough.test(cells, line, how.rule)
+    return kind(z, test, table, float(null), method._replace(exact=False))
 
 
 @on_tables
@@ -332,9 +303,8 @@ def risk_difference(
             f"null must lie between -1 and 1, and not within 1e-12 of them, "
             f"but is {null}; write a percentage as a proportion"
         )
-    how = as_procedure(
-        as_rule(alternative), method, None, "score", EXACT_METHODS
-    )
+    rule = as_rule(alternative)
+    how = as_procedure(rule, method, None, "score", EXACT_METHODS)
     test = partial(risk_row, RiskDifferenceResult, value)
     return result_or_batch(counts, test, how, equal_tables)
 
@@ -379,8 +349,7 @@ def risk_ratio(
             f"null must be a ratio from 1e-12 to 1e12, not {null}; no effect "
             "is a ratio of 1"
         )
-    how = as_procedure(
-        as_rule(alternative), method, None, "score", EXACT_METHODS
-    )
+    rule = as_rule(alternative)
+    how = as_procedure(rule, method, None, "score", EXACT_METHODS)
     test = partial(risk_row, RiskRatioResult, value)
     return result_or_batch(counts, test, how, equal_tables)

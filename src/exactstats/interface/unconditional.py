@@ -13,25 +13,16 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 import numpy as np
 
 from exactstats.computing.budget import SECOND, Budget, OverBudget, Progress
 from exactstats.computing.log_concave import Hypergeometric
 from exactstats.computing.risks import safe_approximation
-from exactstats.computing.significance import (
-    AUTO,
-    EXACT,
-    Method,
-    Procedure,
-    Significance,
-    significance,
-)
+from exactstats.computing.significance import Method, Procedure, significance
 from exactstats.computing.unconditional import (
-    CERTAIN,
     LeastFavourable,
-    Profile,
     barnard_profile,
     boschloo_profile,
     exchanged,
@@ -64,7 +55,6 @@ from exactstats.support.basics import Floats, TooLargeError
 from exactstats.support.plots import BLUE, ORANGE
 from exactstats.support.reports import format_number
 from exactstats.support.table import Table
-from exactstats.tables.hypergeometric import Cells
 from exactstats.tables.risks import Line
 
 if TYPE_CHECKING:
@@ -75,6 +65,7 @@ class UnconditionalResult(TableResult, InexactResult):
     """The result of `barnard` or `boschloo`.
 
     Its p-value counts as equal to a level if eleven digits agree.
+
     Examples
     --------
     >>> import exactstats as es
@@ -130,11 +121,6 @@ class BoschlooResult(UnconditionalResult):
         return Axis("top-left cell")
 
 
-def is_empty(cells: Cells) -> bool:
-    """Say whether a group has nobody in it."""
-    return 0 in (sum(cells[:2]), sum(cells[2:]))
-
-
 LARGEST_TOTAL = 10**12
 
 
@@ -164,42 +150,23 @@ def equal_tables(stack: Table, how: Procedure) -> ShortCuts:
 
 AUTO_WORK = 3 * SECOND
 EXACT_METHODS = get_args(ExactMethod)
+Answer = TypeVar("Answer")
 
 
 def within_budget(
-    compute: Callable[[Budget], Any], method: Method, work: float = AUTO_WORK
-) -> Any:
-    """Return an exact answer, or None if "auto" should approximate it."""
-    with suppress(OverBudget), Progress() as progress:
-        return compute(
-            Budget(work if method == AUTO else method.work, progress)
-        )
-    if method == EXACT:
-        raise TooLargeError(
-            "the exact unconditional answer for this table is past the limit "
-            'on work; method="auto" approximates it, and says how'
-        )
-    return None
-
-
-def of_equal_risks(
-    make: Callable[[Cells, Budget], Profile],
-    cells: Cells,
-    statistic: float,
-    how: Procedure,
-) -> Significance | None:
-    """Maximise over the common risk, if that is within the budget."""
-    a, b, c, d = cells
-
-    def compute(budget: Budget) -> Significance:
-        def side(upwards: bool) -> Profile:
-            turned = cells if upwards else exchanged(cells)
-            return CERTAIN if is_empty(cells) else make(turned, budget)
-
-        return maximised(side, statistic, a * d > b * c, how.rule, budget)
-
-    found: Significance | None = within_budget(compute, how.method)
-    return found
+    compute: Callable[[Budget], Answer], method: Method
+) -> Answer | None:
+    """Return an exact answer, or None if the method wants an approximation."""
+    if method.exact:
+        work = AUTO_WORK if method.approximate else method.work
+        with suppress(OverBudget), Progress() as progress:
+            return compute(Budget(work, progress))
+    if method.approximate or method.asymptotic:
+        return None
+    raise TooLargeError(
+        "the exact unconditional answer for this table is past the limit "
+        'on work; method="auto" approximates it, and says how'
+    )
 
 
 def barnard_row(table: Table, how: Procedure) -> UnconditionalResult:
@@ -207,8 +174,9 @@ def barnard_row(table: Table, how: Procedure) -> UnconditionalResult:
     z = pooled_z(cells := cells_of(table))
     both_tails = how.rule[:2] == ("two-sided", "distance")
     make = partial(barnard_profile, both_tails=both_tails)
-    test = of_equal_risks(make, cells, z, how)
-    test = test or safe_approximation(cells).test(cells, Line(), how.rule)
+    sides = partial(make, exchanged(cells)), partial(make, cells)
+    exact = within_budget(partial(maximised, sides, z, how.rule), how.method)
+    test = exact or safe_approximation(cells).test(cells, Line(), how.rule)
     return BarnardResult(z, test, table)
 
 
@@ -260,14 +228,16 @@ def barnard(
 
 def boschloo_row(table: Table, how: Procedure) -> UnconditionalResult:
     """Make Boschloo's test of one table."""
-    cells = cells_of(table)
-    sides = {"greater": [cells], "less": [exchanged(cells)]}
-    tables = sides.get(how.rule.alternative, [cells, exchanged(cells)])
-    tail = math.exp(min(map(log_fisher_tail, tables)))
-    test = of_equal_risks(boschloo_profile, cells, tail, how)
-    if test is None:
-        test = significance(Hypergeometric(*cells), cells[0], how)
+    z = pooled_z(cells := cells_of(table))
+    tables = {"less": exchanged(cells), "greater": cells}
+    sides = [partial(boschloo_profile, turned) for turned in tables.values()]
+    exact = within_budget(partial(maximised, sides, z, how.rule), how.method)
+    test = exact or significance(Hypergeometric(*cells), cells[0], how)
+    if not exact:
         test = test._replace(p=test.p._replace(method="conditional"))
+    side = how.rule.alternative
+    asked = [tables[s] for s in tables if side in (s, "two-sided")]
+    tail = math.exp(min(map(log_fisher_tail, asked)))
     return BoschlooResult(tail, test, table)
 
 
