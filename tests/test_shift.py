@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactstats as es
-from exactstats.computing.differences import all_sums, on_grid
-from exactstats.computing.rounding import Differences
-from exactstats.computing.shift_intervals import SignedRanks
+from exactstats.computing.differences import all_sums
+from exactstats.computing.rounding import on_grid
+from exactstats.computing.shift_intervals import pairs
 from exactstats.support.datasets import BLOOD_PRESSURE, PERMEABILITY
 
 INF = math.inf
@@ -178,7 +178,7 @@ def test_selection_among_walsh_averages(spread, dtype):
     a = np.random.default_rng(0).integers(spread, size=700)
     listed = np.sort(np.add.outer(a, a)[np.triu_indices(700)])
     a = a.astype(dtype) * (1 if dtype is np.int64 else 10**20)
-    sums = SignedRanks.of(Differences(a)).crossings
+    sums = pairs(a).crossings
     for rank in 0, 1, 100_000, len(listed) - 1:
         value = int(listed[rank])
         places = 2 * (listed < value).sum(), 2 * (listed <= value).sum()

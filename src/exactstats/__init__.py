@@ -37,6 +37,12 @@ from exactstats.interface.goodness_of_fit import (
 )
 from exactstats.interface.groups import Groups, groups
 from exactstats.interface.mcnemar import McNemarResult, mcnemar
+from exactstats.interface.paired import (
+    SignedRankResult,
+    SignTestResult,
+    sign_test,
+    signed_rank,
+)
 from exactstats.interface.pairwise import Pairwise
 from exactstats.interface.permutation import (
     PermutationResult,
@@ -61,8 +67,6 @@ from exactstats.interface.several_groups import (
     friedman,
     kruskal_wallis,
 )
-from exactstats.interface.signed_rank import SignedRankResult, signed_rank
-from exactstats.interface.signs import SignTestResult, sign_test
 from exactstats.interface.smirnov import SmirnovResult, kolmogorov_smirnov
 from exactstats.interface.strata import (
     HomogeneityResult,

@@ -10,18 +10,21 @@ Generated from book/computing/mean_shift.md: edit it there.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from exactstats.computing.arrays import whole_type
 from exactstats.computing.budget import SECOND, Budget, OverBudget
+from exactstats.computing.confidence import tail_level
 from exactstats.computing.drawing import Sampler, random_counts
+from exactstats.computing.rounding import nearest_float
 from exactstats.computing.saddlepoint import rounded_urn
 from exactstats.computing.significance import Procedure
-from exactstats.computing.subset_sums import Urn, count_bits, mirrored
+from exactstats.computing.subset_sums import Urn, count_bits
 from exactstats.computing.sum_lists import (
     Listing,
     by_size,
@@ -31,7 +34,7 @@ from exactstats.computing.sum_lists import (
     pairs_at_most,
     subsets_of,
 )
-from exactstats.support.basics import Numeric
+from exactstats.support.interval import Interval
 
 
 class Crossings(NamedTuple):
@@ -39,8 +42,11 @@ class Crossings(NamedTuple):
 
     outcomes: int  # the relabellings, including those that change nothing
     crossing: int  # those that cross
-    ranked: Callable[[int], Numeric]  # the crossing of each rank, from 1
+    ranked: Callable[[int], Fraction]  # the crossing of each rank, from 1
     method: str
+
+
+LIST_PASSES = 10  # a list is merged about this often as it grows
 
 
 def sums_by_size(
@@ -50,106 +56,91 @@ def sums_by_size(
     lowered = Urn(urn.scores - urn.scores[0], urn.sizes, most)
     stride = most * int(lowered.scores[-1]) + 1
     start = nothing_drawn((most + 1) * stride, bits)
-    budget.require(list_length(lowered) * entry_work(start) * 10)
+    budget.require(list_length(lowered) * entry_work(start) * LIST_PASSES)
     lists = by_size(subsets_of(lowered, stride, start, budget), stride, most)
     return [Listing(k % stride, counts) for k, counts in lists[1:]]
 
 
-def exact_crossings(x: Urn, y: Urn | None, budget: Budget) -> Crossings:
+SIZE_WORK = 1e6  # the least that a search spends on each j
+COUNT_WORK = 10_000  # the calls that one list adds to each count
+
+
+def exact_crossings(urns: Sequence[Urn], budget: Budget) -> Crossings:
     """Find crossings by bisection, counting those below each guess."""
-    most = min(x.total, y.total) if y else x.total
-    budget.require(1e6 * most)
-    bits = count_bits(x.total + y.total, most) if y else most
-    given, lowest = sums_by_size(x, most, bits, budget), int(x.scores[0])
-    taken = [nothing_drawn(0, bits)] * most
-    span, outcomes = int(x.scores[-1]) - lowest, 2**most
-    if y:
-        taken = sums_by_size(mirrored(y), most, bits, budget)
-        lowest, span = lowest - int(y.scores[-1]), span + int(np.ptp(y.scores))
-        outcomes = math.comb(x.total + y.total, most)
+    most, total = min(u.total for u in urns), sum(u.total for u in urns)
+    budget.require(SIZE_WORK * most)
+    paired = len(urns) == 1
+    bits = most if paired else count_bits(total, most)
+    lists = [sums_by_size(urn, most, bits, budget) for urn in urns]
+    lists += [[nothing_drawn(0, bits)] * most] * paired
+    lowest = sum(int(urn.scores[0]) for urn in urns)
     fine, sizes = most**2, range(1, most + 1)
-    probe = sum(
-        10_000 + len(part.keys) * entry_work(part) / 3
-        for part in given + taken
-    )
-    budget.spend(2 * (span * fine).bit_length() * probe)
+    top = fine * sum(int(np.ptp(urn.scores)) for urn in urns)
+    # Searching a list costs about a third as much as making it.
+    work = (len(p.keys) * entry_work(p) / 3 for p in lists[0] + lists[1])
+    budget.spend(2 * top.bit_length() * (2 * most * COUNT_WORK + sum(work)))
 
     def ranked(rank: int) -> Fraction:
-        low, high = -1, span * fine
+        low, high = -1, top
         while high - low > 1:
             guess = (low + high) // 2
             limits = [j * guess // fine for j in sizes]
-            if sum(map(pairs_at_most, given, taken, limits)) >= rank:
-                high = guess
-            else:
-                low = guess
+            below = sum(map(pairs_at_most, *lists, limits))
+            low, high = (low, guess) if below >= rank else (guess, high)
         return lowest + max(Fraction(j * high // fine, j) for j in sizes)
 
+    outcomes = 2**most if paired else math.comb(total, most)
     return Crossings(outcomes, outcomes - 1, ranked, "exact")
 
 
-def random_crossings(x: Urn, y: Urn | None, seed: int) -> Crossings:
+FEWEST_THOUSANDS, MOST_THOUSANDS = 2, 20  # of draws, within about a second
+
+
+def random_crossings(urns: Sequence[Urn], seed: int) -> Crossings:
     """Find the crossings of some random relabellings."""
-    rng, urns = np.random.default_rng(seed), [x, y] if y else [x]
-    usual = x.total * y.total // (x.total + y.total) if y else x.total // 2
-    samplers = [Sampler(Urn(u.scores, u.sizes, usual + 1)) for u in urns]
-    work = sum(sampler.work for sampler in samplers)
-    outcomes = 1000 * min(max(int(SECOND / work / 1000), 2), 20)
-    if y:
-        totals, draws = (
-            [x.total, y.total],
-            np.full(outcomes - 1, x.total, np.int64),
-        )
-        swapped = random_counts(np.array(totals, np.int64), draws, rng)[:, 1]
+    rng, m, n = np.random.default_rng(seed), urns[0].total, urns[-1].total
+    usual = m * n // (m + n) + 1  # the number that is exchanged
+    samplers = [Sampler(Urn(u.scores, u.sizes, usual)) for u in urns]
+    thousands = int(SECOND / sum(s.work for s in samplers) / 1000)
+    outcomes = 1000 * min(max(thousands, FEWEST_THOUSANDS), MOST_THOUSANDS)
+    draws = np.full(outcomes - 1, m, np.int64)
+    if len(urns) == 1:
+        swapped = rng.binomial(draws, 0.5)
     else:
-        swapped = rng.binomial(np.full(outcomes - 1, x.total, np.int64), 0.5)
+        swapped = random_counts(np.array([m, n], np.int64), draws, rng)[:, 1]
     swapped = swapped[swapped > 0]
-    sums = [sampler.sums(swapped, rng) for sampler in samplers]
-    gaps = sums[0] - sums[1] if y else sums[0]
-    order = (gaps / swapped).argsort()
+    sums = np.sum([s.sums(swapped, rng) for s in samplers], axis=0)
+    order = (sums / swapped).argsort()
 
     def ranked(rank: int) -> Fraction:
         place = order[rank - 1]
-        return Fraction(int(gaps[place]), int(swapped[place]))
+        return Fraction(int(sums[place]), int(swapped[place]))
 
     return Crossings(outcomes, len(order), ranked, "monte-carlo")
 
 
-def crossings_of(x: Urn, y: Urn | None, how: Procedure) -> Crossings:
-    """Use every relabelling if that is affordable, and otherwise a sample."""
-    if how.method.exact:
-        with suppress(OverBudget):
-            return exact_crossings(x, y, Budget(how.method.work / 4))
-    return random_crossings(x, y, how.seed)
-
-
-class ShiftLimits(NamedTuple):
-    """The ends of an interval, its level and the method that found it."""
-
-    low: Numeric
-    high: Numeric
-    level: Fraction
-    method: str
-
-
-def shift_limits(
-    x: Urn, y: Urn | None, how: Procedure, alpha: Fraction
-) -> ShiftLimits:
-    """Invert the test of means; without y, x holds paired differences."""
-    urns = [x, y] if y else [x]
+def mean_interval(
+    urns: Sequence[Urn], step: Fraction, how: Procedure, alpha: Fraction
+) -> Interval:
+    """Invert the test of means, for scores that count steps of some size."""
     largest = max(abs(int(u.scores[end])) for u in urns for end in (0, -1))
     unit = (largest >> 48) + 1  # fourteen digits are kept
-    short = [rounded_urn(urn, unit) for urn in urns]
-    if largest // unit * sum(urn.total for urn in urns) > 2**61:
-        short = [Urn(u.scores.astype(object), u.sizes, None) for u in short]
-    found = crossings_of(short[0], short[1] if y else None, how)
-    sides = 2 if how.rule.alternative == "two-sided" else 1
-    rejected = math.floor(alpha / sides * found.outcomes)
-    rank = rejected - (found.outcomes - 1 - found.crossing)
-    low, high, slack = -math.inf, math.inf, unit * (unit > 1)
-    if rank > 0 and how.rule.alternative != "less":
-        low = unit * found.ranked(rank) - slack
-    if rank > 0 and how.rule.alternative != "greater":
-        high = unit * found.ranked(found.crossing + 1 - rank) + slack
-    level = 1 - Fraction(sides * rejected, found.outcomes)
-    return ShiftLimits(low, high, level, found.method)
+    urns = [rounded_urn(urn, unit) for urn in urns]
+    kind = whole_type(2 * largest // unit * sum(urn.total for urn in urns))
+    urns = [Urn(u.scores.astype(kind), u.sizes, None) for u in urns]
+    found, side = None, how.rule.alternative
+    if how.method.exact:
+        with suppress(OverBudget):
+            found = exact_crossings(urns, Budget(how.method.work / 4))
+    outcomes, crossing, ranked, method = found or random_crossings(
+        urns, how.seed
+    )
+    rejected = math.floor(tail_level(side, alpha) * outcomes)
+    rank = rejected - (outcomes - 1 - crossing)
+    low, high, slack = -math.inf, math.inf, int(unit > 1)
+    if rank > 0 and side != "less":
+        low = nearest_float(ranked(rank) - slack, unit * step)
+    if rank > 0 and side != "greater":
+        high = nearest_float(ranked(crossing + 1 - rank) + slack, unit * step)
+    wrong = 2 * rejected if side == "two-sided" else rejected
+    return Interval(low, high, (outcomes - wrong) / outcomes, method=method)

@@ -10,247 +10,156 @@ Generated from book/computing/tied_rows.md: edit it there.
 """
 
 import math
-from collections.abc import Callable, Iterable
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactstats.computing.approximations import Normal
+from exactstats.computing.arrays import distinct_keys, tie_runs
 from exactstats.computing.budget import with_progress
-from exactstats.computing.distributions import Distribution
-from exactstats.computing.significance import (
-    ASYMPTOTIC,
-    Procedure,
-    significance,
-)
+from exactstats.computing.differences import Numbers
+from exactstats.computing.distributions import Distribution, PValue
+from exactstats.computing.significance import Procedure, significance
 from exactstats.computing.subset_sums import counts_by_halves
-from exactstats.computing.tails import UntiedRankSum, rank_sum_null
+from exactstats.computing.tails import rank_sum_null
 from exactstats.core.null_distribution import Rule
+from exactstats.ranks.normal import standard_score
 from exactstats.ranks.wilcoxon import lower_half
 from exactstats.support.basics import Booleans, Floats, Integers
 
 
-def pooled_ranks(
-    x: NDArray[Any], y: NDArray[Any]
-) -> tuple[Booleans, Booleans]:
-    """Sort each pooled row; mark the places of x, and where groups start."""
-    pooled = np.concatenate((x, y), axis=1)
-    from_x = pooled.argsort(axis=1) < x.shape[1]
-    pooled.sort(axis=1)
-    is_first = np.ones(pooled.shape, bool)
-    is_first[:, 1:] = pooled[:, 1:] != pooled[:, :-1]
-    return from_x, is_first
-
-
-def midranks_of(is_first: Booleans) -> Integers:
-    """Return the doubled midrank of each place, given where groups start."""
-    firsts = np.flatnonzero(is_first)
-    sizes = np.diff(firsts, append=is_first.size)
-    midranks = 2 * (firsts % is_first.shape[1]).astype(np.int64) + sizes + 1
-    scores: Integers = midranks.repeat(sizes).reshape(is_first.shape)
-    return scores
-
-
-def distinct_rows(keys: Integers) -> tuple[Integers, Integers]:
-    """Return one place for each distinct row, and which serves each row."""
-    whole_rows = np.ascontiguousarray(keys).view(f"V{keys[0].nbytes}").ravel()
-    _, firsts, serving = np.unique(whole_rows, True, True)
-    return firsts, serving
-
-
-MOST_POOLED = 150  # past this, a row is cheaper on its own
-
-
-P_FIELDS = [
-    ("pvalue", float),
-    ("log_pvalue", float),
-    ("method", "U11"),
-    ("standard_error", float),
-]
-
-
-def is_counted(total: int, how: Procedure) -> bool:
-    """Say whether rows of this length are best counted together."""
-    return total <= MOST_POOLED and how.method.exact
-
-
-def each_tested(
-    nulls: Iterable[Distribution], values: Integers, how: Procedure
-) -> NDArray[Any]:
-    """Test each value against its own distribution, one at a time."""
-    questions = with_progress(zip(nulls, values.tolist()), len(values))
-    found = [significance(null, t, how).p[:4] for null, t in questions]
-    return np.array(found, P_FIELDS)
-
-
-TailCounts = Callable[[Any, Integers, Booleans], Floats]
-
-
-def counted_pvalues(
-    count: TailCounts, m: int, n: int, twice_u: Integers, rule: Rule
-) -> NDArray[Any]:
-    """Return exact p-values, given a way to count the tails of some rows."""
-    mean, outcomes, observed = (
-        m * n,
-        float(math.comb(m + n, m)),
-        twice_u[:, None],
+def against_reference(rows: Numbers, repeated: Numbers) -> Integers | None:
+    """Return 2U of each row, if the other sample is shared and nothing ties."""
+    if repeated.strides[0]:  # its rows are not views of one sample
+        return None
+    rows, reference = np.sort(rows), np.sort(repeated[0])
+    below = reference.searchsorted(rows)
+    tied_within = any(
+        (s[..., 1:] == s[..., :-1]).any() for s in (rows, reference)
     )
-    beyond = np.arange(1 + rule.mid_p)  # mid-p averages two regions
-
-    def tails(rows: Any, starts: Integers, upwards: Booleans) -> Floats:
-        limits = starts + np.where(upwards, beyond, -beyond)
-        return count(rows, limits[rows], upwards[rows])
-
-    every, upwards = slice(None), observed > mean
-    if rule.alternative != "two-sided":
-        upwards[:] = rule.alternative == "greater"
-    counts = tails(every, observed, upwards)
-    if rule.alternative == "two-sided" and rule.two_sided == "distance":
-        opposite = tails(every, 2 * mean - observed, ~upwards)
-        counts = np.minimum(counts + opposite, outcomes)
-    elif rule.alternative == "two-sided":
-        counts = counts.mean(axis=1, keepdims=True)
-        past = counts[:, 0] > outcomes / 2
-        other = tails(past, observed, ~upwards).mean(axis=1, keepdims=True)
-        counts[past] = np.minimum(counts[past], other)
-        counts *= 2
-    found = np.zeros(len(twice_u), P_FIELDS)
-    found["pvalue"] = np.minimum(counts.mean(axis=1) / outcomes, 1)
-    found["log_pvalue"], found["method"] = np.log(found["pvalue"]), "exact"
-    return found
+    if tied_within or (reference.take(below, mode="clip") == rows).any():
+        return None
+    twice_u: Integers = 2 * below.sum(axis=1, dtype=np.int64)
+    return twice_u
 
 
-def untied_rows(
-    m: int, n: int, twice_u: Integers, how: Procedure
-) -> NDArray[Any]:
-    """Test rows without ties, which all share one distribution."""
-    if not len(twice_u):
-        return np.zeros(0, P_FIELDS)
-    values, serving = np.unique(twice_u, return_inverse=True)
-    if not is_counted(m + n, how):
-        return each_tested([UntiedRankSum(m, n)] * len(values), values, how)[
-            serving
-        ]
-    lower = lower_half(min(m, n), max(m, n), float)
-    at_most = np.concatenate([lower, lower[: (m * n + 1) // 2][::-1]]).cumsum()
-
-    def count(rows: Any, limits: Integers, upwards: Booleans) -> Floats:
-        limits = np.where(upwards, 2 * m * n - limits, limits)
-        return np.where(limits < 0, 0, at_most[(limits // 2).astype(np.intp)])
-
-    return counted_pvalues(count, m, n, values, how.rule)[serving]
+def ranked_rows(x: Numbers, y: Numbers) -> tuple[Integers, Integers, Integers]:
+    """Return each row's 2U, the number of its pattern, and the patterns."""
+    m, n = x.shape[1], y.shape[1]
+    untied = np.arange(2, 2 * (m + n) + 1, 2, dtype=np.int64)
+    numbers = np.zeros(len(x), np.int64)
+    if (twice_u := against_reference(x, y)) is not None:
+        return twice_u, numbers, untied[None]
+    if (twice_u := against_reference(y, x)) is not None:
+        return 2 * m * n - twice_u, numbers, untied[None]
+    pooled = np.concatenate((x, y), axis=1)
+    from_x = pooled.argsort(axis=1) < m
+    pooled.sort(axis=1)
+    tied = (pooled[:, 1:] == pooled[:, :-1]).any(axis=1)
+    before, sizes = tie_runs(pooled[tied])
+    scores = 2 * before + sizes + 1
+    sums = from_x @ untied
+    sums[tied] = (scores * from_x[tied]).sum(axis=1)
+    firsts, serving = distinct_keys(scores)
+    numbers[tied] = serving + 1
+    return sums - m * (m + 1), numbers, np.vstack([untied, scores[firsts]])
 
 
 CACHE_BYTES = 600_000
 
 
 def tail_counts(
-    scores: Integers, m: int, limits: Integers, upwards: Booleans
+    scores: Integers, m: int, starts: Integers, upwards: Booleans
 ) -> Floats:
-    """Count the outcomes from each limit outwards; a row may have several."""
-    (rows, total), tails = scores.shape, limits.shape[1]
-    draws = np.broadcast_to(np.where(upwards, total - m, m), limits.shape)
-    limits = np.where(upwards, total * (total + 1) - limits, limits)
-    counts, block = np.empty(limits.shape), CACHE_BYTES * 8 // total**3 + 1
-    for start in with_progress(range(0, rows, block), math.ceil(rows / block)):
-        chosen = slice(start, start + block)
-        urns = np.arange(len(scores[chosen])).repeat(tails)
-        questions = urns, draws[chosen].ravel(), limits[chosen].ravel()
-        found = counts_by_halves(scores[chosen], *questions)
-        counts[chosen] = found.reshape(-1, tails)
+    """Count each row's outcomes from each of its values of 2U outwards."""
+    total, n = scores.shape[1], scores.shape[1] - m
+    limits = np.where(upwards, 2 * m * n - starts, starts)
+    draws = np.broadcast_to(np.where(upwards, n, m), limits.shape)
+    lower = lower_half(min(m, n), max(m, n), float)
+    at_most = np.concatenate(
+        [[0], lower, lower[: (m * n + 1) // 2][::-1]]
+    ).cumsum()
+    counts: Floats = at_most[
+        (limits // 2 + 1).astype(np.intp)
+    ]  # if there are no ties
+    (tied,) = (scores[:, 1:] == scores[:, :-1]).any(axis=1).nonzero()
+    sums, block = limits + draws * (draws + 1), CACHE_BYTES * 8 // total**3 + 1
+    firsts = range(0, len(tied), block)
+    for first in with_progress(firsts, len(firsts)):
+        rows = tied[first : first + block]
+        urns = np.arange(len(rows)).repeat(limits.shape[1])
+        questions = urns, draws[rows].ravel(), sums[rows].ravel()
+        counts[rows] = counts_by_halves(scores[rows], *questions).reshape(
+            len(rows), -1
+        )
     return counts
 
 
-def rows_with_ties(
-    scores: Integers, m: int, twice_u: Integers, how: Procedure
-) -> NDArray[Any]:
-    """Test each distinct pair of a tie pattern and a value of 2U once."""
-    is_first = np.diff(scores, prepend=0) > 0
-    patterns = np.packbits(is_first, axis=1)
-    keys = np.hstack([patterns, twice_u[:, None].view(np.uint8)])
-    firsts, serving = distinct_rows(keys)
-    scores, twice_u = scores[firsts], twice_u[firsts]
-    n = scores.shape[1] - m
-
-    def count(rows: Any, limits: Integers, upwards: Booleans) -> Floats:
-        return tail_counts(scores[rows], m, limits + m * (m + 1), upwards)
-
-    if is_counted(m + n, how):
-        found = counted_pvalues(count, m, n, twice_u, how.rule)
-        found[scores[:, 0] == scores[:, -1]] = 1, 0, "exact", 0  # all tied
-        return found[serving]
-    sizes = (np.unique(row, return_counts=True)[1] for row in scores)
-    nulls = (rank_sum_null(groups, m) for groups in sizes)
-    return each_tested(nulls, twice_u, how)[serving]
-
-
-def pooled_rows(
-    x: NDArray[Any], y: NDArray[Any], how: Procedure
-) -> tuple[Integers, Floats, NDArray[Any]]:
-    """Return 2U, its variance and the p-value, for rows of x and of y."""
-    (m, n), (from_x, is_first) = (x.shape[1], y.shape[1]), pooled_ranks(x, y)
-    total, tied = m + n, ~is_first.all(axis=1)
-    twice_u = np.arange(2, 2 * total + 1, 2, dtype=np.int64) @ from_x.T
-    variances = np.full(len(x), m * n * (total + 1) / 3)
-    scores = midranks_of(is_first[tied])
-    twice_u[tied] = (scores * from_x[tied]).sum(axis=1)
-    twice_u -= m * (m + 1)
-    squares = ((scores - (total + 1.0)) ** 2).sum(axis=1)
-    variances[tied] = m * n / (total * (total - 1)) * squares
-    if how.method == ASYMPTOTIC:
-        pairs = np.column_stack([twice_u, variances.view(np.int64)])
-        firsts, serving = distinct_rows(pairs)
-        nulls = (Normal(m * n, v) for v in variances[firsts].tolist())
-        return (
-            twice_u,
-            variances,
-            each_tested(nulls, twice_u[firsts], how)[serving],
+def counted_pvalues(
+    scores: Integers, m: int, twice_u: Integers, rule: Rule
+) -> Floats:
+    """Return the exact p-value of each row, from its pattern and its 2U."""
+    total, observed = scores.shape[1], twice_u[:, None]
+    mean, outcomes = m * (total - m), float(math.comb(total, m))
+    upwards = observed > mean
+    if rule.alternative != "two-sided":
+        upwards[:] = rule.alternative == "greater"
+    outwards = np.where(upwards, 1, -1) * np.arange(1 + rule.mid_p)
+    counts = tail_counts(scores, m, observed + outwards, upwards)
+    if rule.alternative == "two-sided" and rule.two_sided == "distance":
+        counts += tail_counts(
+            scores, m, 2 * mean - observed - outwards, ~upwards
         )
-    found = np.zeros(len(x), P_FIELDS)
-    found[~tied] = untied_rows(m, n, twice_u[~tied], how)
-    if tied.any():
-        found[tied] = rows_with_ties(scores, m, twice_u[tied], how)
-    return twice_u, variances, found
+    elif rule.alternative == "two-sided":
+        counts = counts.mean(axis=1, keepdims=True)
+        past = counts[:, 0] > outcomes / 2
+        other = tail_counts(
+            scores[past], m, (observed - outwards)[past], ~upwards[past]
+        )
+        counts[past] = np.minimum(counts[past], other.mean(1, keepdims=True))
+        counts *= 2
+    counts[scores[:, 0] == scores[:, -1]] = outcomes  # all values are equal
+    pvalues: Floats = np.minimum(counts, outcomes).mean(axis=1) / outcomes
+    return pvalues
 
 
-def against_reference(
-    rows: NDArray[Any], reference: NDArray[Any]
-) -> tuple[Integers, Booleans]:
-    """Return 2U of each row against one sample, and whether it has ties."""
-    rows, reference = np.sort(rows), np.sort(reference)
-    below = reference.searchsorted(rows).astype(np.int64)
-    up_to = reference.searchsorted(rows, "right")
-    tied = (below < up_to).any(axis=1) | (rows[:, 1:] == rows[:, :-1]).any(1)
-    tied |= (reference[1:] == reference[:-1]).any()
-    return (below + up_to).sum(axis=1), tied
-
-
-def is_shared(sample: NDArray[Any]) -> bool:
-    """Say whether every row of a batch holds the same sample."""
-    return len(sample) == 1 or sample.strides[0] == 0
+MOST_POOLED = 150  # past this, a row is cheaper on its own
 
 
 def rank_sum_rows(
-    x: NDArray[Any], y: NDArray[Any], how: Procedure
-) -> dict[str, NDArray[Any]]:
-    """Test each row of x against that of y; either may have just one row."""
-    count, m, n = max(len(x), len(y)), x.shape[1], y.shape[1]
-    x, y = np.broadcast_to(x, (count, m)), np.broadcast_to(y, (count, n))
-    twice_u, left = np.zeros(count, np.int64), np.ones(count, bool)
-    variances = np.full(count, m * n * (m + n + 1) / 3)
-    found = np.zeros(count, P_FIELDS)
-    if is_shared(y):
-        twice_u, left = against_reference(x, y[0])
-    elif is_shared(x):
-        twice_u, left = against_reference(y, x[0])
-        twice_u = 2 * m * n - twice_u
-    found[~left] = untied_rows(m, n, twice_u[~left], how)
-    (places,), block = left.nonzero(), 2**20 // (m + n) + 1
-    for start in range(0, len(places), block):
-        part = slice(start, start + block)  # a slice makes no copy
-        rows = part if len(places) == count else places[part]
-        answers = pooled_rows(x[rows], y[rows], how)
-        twice_u[rows], variances[rows], found[rows] = answers
-    columns = {name: found[name] for name, _ in P_FIELDS}
-    return {"statistic": twice_u / 2, "variance": variances / 4, **columns}
+    x: Numbers, y: Numbers, how: Procedure
+) -> dict[str, Numbers]:
+    """Test each row of x against that of y, and return a batch's columns."""
+    m, n = x.shape[1], y.shape[1]
+    twice_u, numbers, patterns = ranked_rows(x, y)
+    squares = ((patterns - (m + n + 1.0)) ** 2).sum(axis=1)
+    variances = (m * n / ((m + n) * (m + n - 1)) * squares).tolist()
+    firsts, serving = distinct_keys(numbers * (2 * m * n + 1) + twice_u)
+    twice_u, numbers = twice_u[firsts], numbers[firsts]
+    cases = list(zip(numbers.tolist(), twice_u.tolist()))
+
+    @lru_cache(maxsize=1)
+    def null_of(k: int) -> Distribution:
+        if how.method.asymptotic:
+            return Normal(m * n, variances[k])
+        return rank_sum_null(np.unique(patterns[k], return_counts=True)[1], m)
+
+    if m + n <= MOST_POOLED and how.method.exact:
+        pvalues = counted_pvalues(patterns[numbers], m, twice_u, how.rule)
+        found = [(p, math.log(p), "exact", 0.0) for p in pvalues.tolist()]
+    else:
+        found = [
+            significance(null_of(k), t, how).p[:4]
+            for k, t in with_progress(cases, len(cases))
+        ]
+    options = how.rule.alternative, how.correction > 0
+    z = [
+        standard_score(t / 2 - m * n / 2, variances[k] / 4, *options)
+        for k, t in cases
+    ]
+    columns = dict(
+        zip(PValue._fields, zip(*found)), statistic=twice_u / 2, z=z
+    )
+    return {
+        name: np.array(column)[serving] for name, column in columns.items()
+    }

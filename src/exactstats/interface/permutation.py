@@ -11,20 +11,21 @@ Generated from book/interface/permutation.md: edit it there.
 import math
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
-from exactstats.computing.differences import (
-    Numbers,
+from exactstats.computing.arrays import without_overflow
+from exactstats.computing.differences import Numbers
+from exactstats.computing.mean_shift import mean_interval
+from exactstats.computing.rounding import (
     ValueGrid,
+    binary_grid,
     grid_by_definition,
     nearest_float,
     typed_grid,
 )
-from exactstats.computing.mean_shift import shift_limits
 from exactstats.computing.significance import Procedure, significance
-from exactstats.computing.subset_sums import Urn, without_overflow
+from exactstats.computing.subset_sums import Urn
 from exactstats.computing.tails import score_sum_null, signed_sum_null
 from exactstats.core.null_distribution import Alternative
 from exactstats.interface.batches import Batch, result_or_batch
@@ -56,21 +57,15 @@ def whole_scores(values: Numbers, subjects: int) -> ValueGrid:
             "a sample with an infinite value has no mean; rank_sum and "
             "signed_rank accept such values"
         )
-    grid: ValueGrid | None = ValueGrid(values, Fraction(1))
-    if values.dtype != np.int64:
-        grid = typed_grid(values) if values.dtype == float else None
-        grid = grid or grid_by_definition(values)
+    grid = typed_grid(values) or grid_by_definition(values)
     if grid is None:
         halves = (values / 2 - values[len(values) // 2] / 2).astype(float)
-        bits = 59 - subjects.bit_length() - math.frexp(abs(halves).max())[1]
-        whole = np.rint(np.ldexp(halves, bits)).astype(np.int64)
-        return ValueGrid(whole, Fraction(2) ** (1 - bits), exact=False)
-    whole = grid.multiples
-    if max(-int(whole.min()), int(whole.max())) >= 2**61:
-        whole = whole.astype(object)
-    whole = whole - whole[len(whole) // 2]
-    common = int(np.gcd.reduce(whole)) or 1
-    return ValueGrid(whole // abs(common), grid.step * abs(common))
+        whole, step, _ = binary_grid(halves, abs(halves).max())
+        spare = 2 ** (subjects.bit_length() - 1)  # so that sums fit 64 bits
+        return ValueGrid(whole // spare, 2 * spare * step, exact=False)
+    whole = grid.multiples - grid.multiples[len(values) // 2]
+    common = abs(int(np.gcd.reduce(whole))) or 1
+    return ValueGrid(whole // common, grid.step * common)
 
 
 def urn_of(scores: Numbers, weights: Integers | None, subjects: int) -> Urn:
@@ -80,39 +75,21 @@ def urn_of(scores: Numbers, weights: Integers | None, subjects: int) -> Urn:
     return Urn(kept, sizes[sizes > 0].astype(np.int64), None)
 
 
-class Scored(NamedTuple):
-    """Two samples in whole steps; for pairs, x - y and None."""
-
-    x: Urn
-    y: Urn | None
-    step: Fraction
-    exact: bool
-
-
-def scored(row: Samples) -> Scored:
-    """Turn the values of one test into whole scores."""
+def urns_of(row: Samples) -> tuple[list[Urn], ValueGrid]:
+    """Turn the values of one test into urns, and give their scores' grid."""
     if row.scale.levels is not None:
         raise ValueError(
             "categories have no mean; give each a number, or use rank_sum "
             "or signed_rank, which need only their order"
         )
-    subjects, cut = sum(row.sizes), len(row.records[0])
-    levels, places = np.unique(
-        np.concatenate(row.records), return_inverse=True
+    subjects, pooled = sum(row.sizes), np.concatenate(row.records)
+    levels, places = np.unique(pooled, return_inverse=True)
+    grid = whole_scores(levels, subjects)
+    x, y = np.split(grid.multiples[places], [len(row.records[0])])
+    parts = zip(
+        [x - y] if row.paired else [x, -y], row.weights or (None, None)
     )
-    whole, step, exact = whole_scores(levels, subjects)
-    x, y = whole[places[:cut]], whole[places[cut:]]
-    x_weights, y_weights = row.weights or (None, None)
-    first = urn_of(x - y if row.paired else x, x_weights, subjects)
-    second = None if row.paired else urn_of(y, y_weights, subjects)
-    return Scored(first, second, step * row.scale.step, exact)
-
-
-def mean_score(urn: Urn | None) -> Fraction:
-    """Return the mean of an urn's scores, or 0 if there is no urn."""
-    if urn is None:
-        return Fraction(0)
-    return Fraction(int(urn.sizes @ urn.scores), urn.total)
+    return [urn_of(*part, subjects) for part in parts], grid
 
 
 class PermutationResult(TwoSampleResult, EffectResult):
@@ -132,7 +109,8 @@ class PermutationResult(TwoSampleResult, EffectResult):
     1.925 2/35 [-0.1, 3.3]
     """
 
-    _scored: Scored
+    _urns: list[Urn]
+    _step: Fraction
     _procedure: Procedure
 
     title = "Permutation test of means"
@@ -144,10 +122,7 @@ class PermutationResult(TwoSampleResult, EffectResult):
         return self._samples.paired
 
     def _limits(self, alpha: Fraction) -> Interval:
-        x, y, step, _ = self._scored
-        *ends, level, method = shift_limits(x, y, self._procedure, alpha)
-        low, high = (nearest_float(end, step) for end in ends)
-        found = Interval(low, high, float(level), method=method)
+        found = mean_interval(self._urns, self._step, self._procedure, alpha)
         if self._inverts_test and 0 in found and self._test.rejects(alpha):
             if self.estimate > 0:
                 return replace(found, low=0.0, low_closed=False)
@@ -179,31 +154,33 @@ class PermutationResult(TwoSampleResult, EffectResult):
         )
 
     def _axis(self) -> Axis:
-        step = self._scored.step
-        scale = Fraction(1, self.m) + Fraction(1, self.n)
+        scale = self._step / self.m + self._step / self.n
         offset = -scale * Fraction(self._test.null.mean)
         label = "mean difference" if self.paired else "difference of means"
-        return Axis(label, float(scale * step), float(offset * step))
+        return Axis(label, float(scale), float(offset))
 
 
 def permutation_row(row: Samples, how: Procedure) -> PermutationResult:
     """Test one pair of samples, or one set of pairs."""
-    x, y, step, exact = data = scored(row)
-    subjects = sum(row.sizes)
-    if not exact:
+    urns, grid = urns_of(row)
+    x, subjects = urns[0], sum(row.sizes)
+    if not grid.exact:
         how = how._replace(method=how.method._replace(exact=False))
-    if y is None:
+    if row.paired:
         observed = int(x.sizes @ np.maximum(x.scores, 0))
         moved = urn_of(np.abs(x.scores), x.sizes * (x.scores != 0), subjects)
         null = signed_sum_null(moved.scores, moved.sizes)
     else:
         observed = int(x.sizes @ x.scores)
-        scores = np.append(x.scores, y.scores)
-        pooled = urn_of(scores, np.append(x.sizes, y.sizes), subjects)
+        scores = np.append(x.scores, -urns[1].scores)
+        pooled = urn_of(scores, np.append(x.sizes, urns[1].sizes), subjects)
         null = score_sum_null([Urn(pooled.scores, pooled.sizes, x.total)])
-    difference = nearest_float(mean_score(x) - mean_score(y), step)
+    step = grid.step * row.scale.step
+    means = sum(Fraction(int(u.sizes @ u.scores), u.total) for u in urns)
     test = significance(null, observed, how)
-    return PermutationResult(difference, test, row, data, how)
+    return PermutationResult(
+        nearest_float(means, step), test, row, urns, step, how
+    )
 
 
 @on_samples

@@ -17,9 +17,9 @@ from exactstats.computing.confidence import admitting, sided_interval
 from exactstats.computing.differences import Numbers
 from exactstats.computing.shift_intervals import (
     ShiftProblem,
-    TwoSamples,
-    critical_value,
     listed_interval,
+    two_samples,
+    untied_limit,
     untied_rank_sum,
 )
 from exactstats.computing.significance import (
@@ -47,10 +47,9 @@ from exactstats.interface.options import (
 )
 from exactstats.interface.reading_samples import SamplesLike, as_samples
 from exactstats.interface.results import Axis
-from exactstats.interface.samples import Samples
+from exactstats.interface.samples import Samples, tally
 from exactstats.interface.shifts import ShiftResult
 from exactstats.interface.signatures import on_samples
-from exactstats.ranks.normal import standard_score
 from exactstats.ranks.statistic import doubled_u, tie_groups, w_from_u
 from exactstats.support.basics import Integers, Level, TooLargeError
 from exactstats.support.interval import Interval, format_effect
@@ -140,12 +139,13 @@ class RankSumResult(ShiftResult, TwoSampleResult):
 
     @cached_property
     def _problem(self) -> ShiftProblem:
-        samples, (x, y) = self._samples, self._samples.records
-        return TwoSamples.of(x, y, samples.weights, samples.scale.step)
+        weights = self._samples.weights or (None, None)
+        x, y = map(tally, self._samples.records, weights)
+        return two_samples(x, y, self._samples.scale.step)
 
     def _search(self, how: Procedure, alpha: Fraction) -> Interval:
-        samples, (x, y) = self._samples, self._samples.records
-        plain = samples.weights is None and not samples.scale.unit
+        x, y = self._samples.records
+        plain = self._samples.weights is None and not self._samples.scale.unit
         found = listed_interval(x, y, how, alpha) if plain else None
         return found or super()._search(how, alpha)
 
@@ -200,17 +200,10 @@ def rank_sum_row(row: Samples, how: Procedure) -> RankSumResult:
 def rank_sum_columns(how: Procedure, x: Numbers, y: Numbers) -> Columns:
     """Test each row of x against that of y."""
     m, n = x.shape[1], y.shape[1]
-    x, y = (rows if rows.strides[0] else rows[:1] for rows in (x, y))
-    found = dict(rank_sum_rows(x, y, how))
-    u, variance = found["statistic"], found.pop("variance")
-    deviation, z = u - m * n / 2, np.zeros(len(u))
-    if how.correction:
-        scores = np.vectorize(standard_score, [float])
-        z = scores(deviation, variance, how.rule.alternative, True)
-    else:
-        np.divide(deviation, np.sqrt(variance), out=z, where=variance > 0)
+    found = rank_sum_rows(x, y, how)
+    u = found["statistic"]
     w = w_from_u(cast(float, u), m, n)
-    return found | {"m": m, "n": n, "w": w, "z": z, "superiority": u / (m * n)}
+    return found | {"m": m, "n": n, "w": w, "superiority": u / (m * n)}
 
 
 @on_samples
@@ -289,6 +282,6 @@ def rank_sum_bounds(m: int, n: int, alpha: Level = 0.05) -> tuple[int, int]:
             "exact bounds need m + n of at most 10,000,000; beyond that, use "
             "the normal approximation"
         )
-    critical = critical_value(untied_rank_sum, (m, n), how, level).place
-    greatest_u, least_w = (critical - 1) // 2, m * (m + 1) // 2
-    return least_w + m * n - greatest_u, least_w + greatest_u
+    place = untied_limit((untied_rank_sum, (m, n)), how, level).place
+    least_u, least_w = place // 2 + 1, m * (m + 1) // 2
+    return least_w + least_u, least_w + m * n - least_u

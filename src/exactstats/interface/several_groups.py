@@ -29,13 +29,13 @@ from exactstats.interface.options import (
     as_procedure,
     as_rule,
 )
+from exactstats.interface.paired import sign_test_row
 from exactstats.interface.pairwise import Pairwise, each_pair
 from exactstats.interface.rank_sum import rank_sum_row
 from exactstats.interface.reading_samples import as_several
 from exactstats.interface.results import Axis
 from exactstats.interface.samples import Samples
 from exactstats.interface.signatures import on_several
-from exactstats.interface.signs import sign_test_row
 from exactstats.ranks.statistic import doubled_u
 from exactstats.support.reports import counted, format_number, listed
 

@@ -12,7 +12,11 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from exactstats.computing.confidence import admitting
-from exactstats.computing.shift_intervals import ShiftProblem, shift_interval
+from exactstats.computing.shift_intervals import (
+    ShiftProblem,
+    shift_estimate,
+    shift_interval,
+)
 from exactstats.computing.significance import AUTO, EXACT, Procedure
 from exactstats.interface.effects import SUMMARY_ALPHA, EffectResult
 from exactstats.interface.findings import SamplesResult
@@ -42,7 +46,7 @@ class ShiftResult(SamplesResult, EffectResult):
     @cached_property
     def shift(self) -> float:
         """The estimate of x − y, at which the test finds no difference."""
-        return self._problem.estimate()
+        return shift_estimate(self._problem)
 
     def confidence_interval(self, confidence_level: Level = 0.95) -> Interval:
         """Return the shifts x − y that are not rejected, with their ends.

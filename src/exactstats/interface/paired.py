@@ -1,24 +1,31 @@
-"""The signed-rank function.
+"""The functions for pairs.
 
-This appendix writes the public function signed_rank, for pairs or for one
-sample against a constant, and the part of a result that all tests on pairs
-share.
+This appendix writes the public functions `signed_rank` and `sign_test`.
+Both compare the members of pairs, or one sample with a constant, and their
+results have most of their wording in common.
 
-Generated from book/interface/signed_rank.md: edit it there.
+Generated from book/interface/paired.md: edit it there.
 """
 
+from fractions import Fraction
 from functools import cached_property, partial
 from typing import ClassVar, Literal
 
 import numpy as np
 
+from exactstats.computing.binomial import Binomial, binomial_significance
 from exactstats.computing.differences import Numbers
 from exactstats.computing.rounding import (
-    Differences,
+    nearest_float,
     paired_differences,
     rough_differences,
 )
-from exactstats.computing.shift_intervals import ShiftProblem, SignedRanks
+from exactstats.computing.shift_intervals import (
+    ShiftProblem,
+    pairs,
+    untied_interval,
+    untied_signed_sum,
+)
 from exactstats.computing.significance import Procedure, significance
 from exactstats.computing.tails import signed_sum_null
 from exactstats.core.null_distribution import Alternative
@@ -38,7 +45,8 @@ from exactstats.interface.samples import Samples
 from exactstats.interface.shifts import ShiftResult
 from exactstats.interface.signatures import on_samples
 from exactstats.ranks.statistic import doubled_midranks, tie_groups
-from exactstats.support.basics import Booleans, Floats
+from exactstats.support.basics import Booleans, Integers
+from exactstats.support.interval import Interval
 from exactstats.support.reports import format_number
 
 
@@ -62,9 +70,9 @@ class PairedResult(ShiftResult):
         return self._samples.sizes[0] - self.positive - self.negative
 
     @cached_property
-    def _differences(self) -> Differences:
-        found = paired_differences(*self._samples.values)
-        return found._replace(step=found.step * self._samples.scale.step)
+    def _differences(self) -> tuple[Numbers, Fraction]:
+        d, step = paired_differences(*self._samples.values)
+        return np.sort(d), step * self._samples.scale.step
 
     def _tally(self, verb: str) -> str:
         (x, y), total = self._names, self._samples.sizes[0]
@@ -122,7 +130,7 @@ class SignedRankResult(PairedResult):
 
     @cached_property
     def _problem(self) -> ShiftProblem:
-        return SignedRanks.of(self._differences)
+        return pairs(*self._differences)
 
     def _drops_zeros(self) -> bool:
         return self.zero_method == "drop"
@@ -141,14 +149,15 @@ class SignedRankResult(PairedResult):
         return Axis("sum of the positive ranks", 0.5)
 
 
-def clearly_untied(d: Floats, error: Floats) -> Booleans:
-    """Say of each row whether error cannot hide a tie or a zero in it."""
+def rough_ranks(x: Numbers, y: Numbers) -> tuple[Integers, Booleans]:
+    """Rank the gains, with 0 for a loss; say if no rank of a row is in doubt."""
+    d, error = rough_differences(x, y)
     sizes, margin = np.abs(d), 2 * error.max(axis=-1, keepdims=True)
+    ranks = sizes.argsort().argsort() + 1
     sizes.sort()
-    with np.errstate(invalid="ignore"):  # infinite sizes are not clear
-        sizes[..., 1:] -= sizes[..., :-1].copy()
-    clear: Booleans = (sizes > margin).all(axis=-1)
-    return clear
+    sure = sizes > margin
+    sure[..., 1:] = sizes[..., 1:] > sizes[..., :-1] + margin
+    return ranks * (d > 0), sure.all(axis=-1)
 
 
 def signed_rank_row(
@@ -156,32 +165,37 @@ def signed_rank_row(
 ) -> SignedRankResult:
     """Test one set of pairs."""
     x, y = row.values
-    d, error = rough_differences(x, y)
-    if not clearly_untied(d, error):
-        d = paired_differences(x, y).values
-    gains, losses = d[d > 0], -d[d < 0]
-    repeats, positive = tie_groups(gains, losses)
-    scores = doubled_midranks(repeats)
-    if zeros == "pratt":
-        scores += 2 * (len(d) - len(gains) - len(losses))
-    doubled = int(scores @ positive)
-    test = significance(signed_sum_null(scores, repeats), doubled, how)
-    signs = len(gains), len(losses)
-    return SignedRankResult(doubled / 2, test, row, how, *signs, zeros)
+    ranks, sure = rough_ranks(x, y)
+    if sure:
+        above = int(np.count_nonzero(ranks))
+        below, doubled = len(x) - above, 2 * int(ranks.sum(dtype=np.int64))
+        null = untied_signed_sum(len(x))
+    else:
+        d, _ = paired_differences(x, y)
+        gains, losses = d[d > 0], -d[d < 0]
+        above, below = len(gains), len(losses)
+        repeats, positive = tie_groups(gains, losses)
+        scores = doubled_midranks(repeats)
+        if zeros == "pratt":
+            scores += 2 * (len(d) - above - below)
+        null, doubled = (
+            signed_sum_null(scores, repeats),
+            int(scores @ positive),
+        )
+    test = significance(null, doubled, how)
+    return SignedRankResult(doubled / 2, test, row, how, above, below, zeros)
 
 
 def signed_rank_columns(
     how: Procedure, x: Numbers, y: Numbers, zeros: Zeros
 ) -> Columns:
     """Test the pairs in each row of x and y."""
-    (d, error), n = rough_differences(x, y), x.shape[1]
-    clear = clearly_untied(d, error)
-    gains = np.take_along_axis(d > 0, np.abs(d).argsort(), -1)
-    keys = np.where(clear, gains @ np.arange(1, n + 1, dtype=np.int64), -1)
+    ranks, sure = rough_ranks(x, y)
+    keys = np.where(sure, ranks.sum(axis=1, dtype=np.int64), -1)
     test = partial(signed_rank_row, how=how, zeros=zeros)
     found = row_by_row(x, y, test, keys, SignedRankResult._columns)
-    found["positive"][clear] = gains[clear].sum(axis=1)
-    found["negative"][clear] = n - found["positive"][clear]
+    found["positive"][sure] = np.count_nonzero(ranks[sure], axis=1)
+    found["negative"][sure] = x.shape[1] - found["positive"][sure]
     return found
 
 
@@ -238,3 +252,110 @@ def signed_rank(
     row = partial(signed_rank_row, zeros=zeros)
     blocks = ByBlocks(partial(signed_rank_columns, zeros=zeros))
     return result_or_batch(samples, row, how, blocks)
+
+
+class SignTestResult(PairedResult):
+    """The result of `sign_test`. Its statistic counts the pairs with x > y.
+
+    Its interval runs between two of the sorted differences, zeros included.
+    The ``level`` is exact for continuous data, and otherwise a lower bound.
+
+    Examples
+    --------
+    >>> import exactstats as es
+    >>> result = es.sign_test([3, -1, 0, 4, 6])
+    >>> result.statistic, result.zeros, result.shift
+    (3, 1, 3.0)
+    """
+
+    title = "Sign test"
+    _multiple = 1
+    _estimator = "median"
+
+    @cached_property
+    def shift(self) -> float:
+        """The median of the differences x − y."""
+        d, step = self._differences
+        middle = d.item((len(d) - 1) // 2) + d.item(len(d) // 2)
+        return nearest_float(middle, step / 2)
+
+    def _search(self, how: Procedure, alpha: Fraction) -> Interval:
+        d, step = self._differences
+
+        def value_at(place: int) -> float:
+            return nearest_float(d.item(place), step)
+
+        untied = Binomial, (len(d),)
+        return untied_interval(untied, value_at, len(d), how, alpha)
+
+    def _axis(self) -> Axis:
+        return Axis("positive differences")
+
+
+def rough_signs(x: Numbers, y: Numbers) -> tuple[Integers, Integers, Booleans]:
+    """Count x > y and x < y in each row, and say if no pair is in doubt."""
+    d, error = rough_differences(x, y)
+    sure = ((x == y) | (np.abs(d) > error)).all(axis=-1)
+    return (x > y).sum(-1, np.int64), (x < y).sum(-1, np.int64), sure
+
+
+def sign_test_row(row: Samples, how: Procedure) -> SignTestResult:
+    """Test one set of pairs."""
+    x, y = row.values
+    above, below, sure = map(int, rough_signs(x, y))
+    if not sure:
+        d, _ = paired_differences(x, y)
+        above, below = int((d > 0).sum()), int((d < 0).sum())
+    if how.method.exact:
+        test = binomial_significance(above, above + below, how.rule)
+    else:
+        test = significance(Binomial(above + below), above, how)
+    return SignTestResult(above, test, row, how, above, below)
+
+
+def sign_test_columns(how: Procedure, x: Numbers, y: Numbers) -> Columns:
+    """Test the pairs in each row of x and y."""
+    above, below, sure = rough_signs(x, y)
+    keys = np.where(sure, above * (x.shape[1] + 1) + below, -1)
+    test = partial(sign_test_row, how=how)
+    return row_by_row(x, y, test, keys, SignTestResult._columns)
+
+
+@on_samples
+def sign_test(
+    x: SamplesLike,
+    y: SamplesLike | float | None = None,
+    alternative: Alternative = "two-sided",
+    *,
+    mid_p: bool = False,
+    method: NormalMethod = "auto",
+    rng: Seed = None,
+    nan_policy: NanPolicy = "raise",
+    axis: int | None = None,
+) -> SignTestResult | Batch[SignTestResult]:
+    """Test exactly whether x is above y as often as it is below, in pairs.
+
+    Parameters
+    ----------
+    x, y, alternative
+        As for `signed_rank`. Equal pairs are left out of the test, but not of
+        the median and its interval. The default is exact at every size.
+    mid_p, method, rng, nan_policy, axis
+        The shared options; see `Result`.
+
+    Returns
+    -------
+    SignTestResult or Batch
+
+    Examples
+    --------
+    >>> import exactstats as es
+    >>> es.sign_test([5, 7, 4, 9, 6], [3, 6, 5, 2, 1]).fraction
+    Fraction(3, 8)
+    >>> es.sign_test([5, 7, 4, 9, 6], 3).fraction
+    Fraction(1, 16)
+    """
+    samples = as_samples(x, y, nan_policy, axis, paired=True)
+    how = score_procedure(alternative, "central", mid_p, method, rng)
+    blocks = ByBlocks(sign_test_columns)
+    return result_or_batch(samples, sign_test_row, how, blocks)
