@@ -260,3 +260,31 @@ def test_weights_are_not_written_out(test):
     assert result.pvalue == pytest.approx(2 * stats.norm.sf(z), rel=0.01)
     assert "n = 100,000,000" in result.summary()
     assert result.estimate in result.confidence_interval()
+
+
+@pytest.mark.parametrize("mid_p", [False, True])
+@pytest.mark.parametrize(
+    ("side", "two_sided"),
+    [
+        ("less", "central"),
+        ("greater", "central"),
+        ("two-sided", "central"),
+        ("two-sided", "distance"),
+    ],
+)
+@pytest.mark.parametrize("levels", [1, 2, 60, 10**9])
+@pytest.mark.parametrize(("m", "n"), [(4, 7), (33, 30), (3, 150)])
+def test_rows_counted_together_equal_single_tests(
+    side, two_sided, mid_p, levels, m, n
+):
+    rng = np.random.default_rng(levels)
+    x, y = (rng.integers(0, levels, (12 if m == 4 else 3, k)) for k in (m, n))
+    options = {"alternative": side, "two_sided": two_sided, "mid_p": mid_p}
+    for first, second in (x, y), (x, y[0]), (x[0], y):
+        batch = es.rank_sum(first, second, **options)
+        for row, pvalue in enumerate(batch.pvalue):
+            alone = batch[row]  # computed afresh, as a single test
+            rel = 0 if m == 4 else 1e-12
+            assert pvalue == pytest.approx(alone.pvalue, rel=rel)
+            assert batch.statistic[row] == alone.statistic
+            assert batch.z[row] == pytest.approx(alone.z)

@@ -289,3 +289,20 @@ def test_a_rejected_zero_at_the_end_is_explained():
         "ties put an end at exactly 0" in result.summary()
     ) == result.reject()
     assert "hole" not in result.summary()
+
+
+@pytest.mark.parametrize("test", [es.rank_sum, es.signed_rank])
+@pytest.mark.parametrize("side", ["less", "greater"])
+@pytest.mark.parametrize("seed", range(10))
+def test_an_interval_of_low_level_holds_its_estimate(test, side, seed):
+    result = test(*np.random.default_rng(seed).integers(4, size=(2, 7)), side)
+    assert result.estimate in result.confidence_interval(0.05)
+
+
+def test_weights_of_zero_do_not_hide_ties():
+    values, arms = [1, 4, 9, 16, 0, 2, 5, 7], list("aaaabbbb")
+    weights = [2, 0, 0, 2, 1, 1, 1, 1]
+    short = es.rank_sum(es.groups(values, arms, weights=weights))
+    long = es.rank_sum([1, 1, 16, 16], values[4:])
+    assert short.fraction == long.fraction
+    assert short.confidence_interval(0.8) == long.confidence_interval(0.8)

@@ -103,8 +103,8 @@ class SortedSums:
             self.known, self.starts = listed_near(self.band, rank)
         value = int(self.known[self.starts.searchsorted(rank, "right") - 1])
         # The sums are whole numbers, so the run ends where value + 1 begins.
-        cells = self.known.searchsorted([value, value + 1])
-        return value, *self.starts[cells].tolist()
+        first, end = self.known.searchsorted([value, value + 1])
+        return value, int(self.starts[first]), int(self.starts[end])
 
 
 def all_sums(

@@ -20,7 +20,8 @@ import numpy as np
 from exactstats.computing.arrays import whole_type
 from exactstats.computing.budget import SECOND, Budget, OverBudget
 from exactstats.computing.confidence import tail_level
-from exactstats.computing.drawing import Sampler, random_counts
+from exactstats.computing.drawing import Sampler
+from exactstats.computing.random_tables import draw_column
 from exactstats.computing.rounding import nearest_float
 from exactstats.computing.saddlepoint import rounded_urn
 from exactstats.computing.significance import Procedure
@@ -107,7 +108,8 @@ def random_crossings(urns: Sequence[Urn], seed: int) -> Crossings:
     if len(urns) == 1:
         swapped = rng.binomial(draws, 0.5)
     else:
-        swapped = random_counts(np.array([m, n], np.int64), draws, rng)[:, 1]
+        totals = np.array([[m], [n]], np.int64).repeat(len(draws), axis=1)
+        swapped = draw_column(totals, draws, rng)[1]
     swapped = swapped[swapped > 0]
     sums = np.sum([s.sums(swapped, rng) for s in samplers], axis=0)
     order = (sums / swapped).argsort()

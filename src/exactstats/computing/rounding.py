@@ -90,7 +90,7 @@ def magnitudes(values: Numbers) -> Numbers:
     """Return 0 and the distinct absolute values, in increasing order."""
     sizes = np.concatenate([[0], np.abs(values)])
     sizes.sort()
-    return sizes[np.concatenate([[True], sizes[1:] > sizes[:-1]])]
+    return np.concatenate([sizes[:1], sizes[1:][sizes[1:] > sizes[:-1]]])
 
 
 def on_grid(values: Numbers) -> ValueGrid:

@@ -67,9 +67,8 @@ QUICK = Method(approximate=True, simulated=True, work=SECOND / 5)
 def stages_of(method: Method) -> list[tuple[Method, Budget]]:
     """List the methods to use in turn; the last has the whole budget."""
     if not method.simulated:
-        return [
-            (method, Budget(method.work / 2 if method.exact else math.inf))
-        ]
+        work = method.work / 2 if method.exact else math.inf
+        return [(method, Budget(work))]
     budget = Budget(SEARCH_WORK)
     return [(EXACT, budget.part(EXACT_WORK)), (QUICK, budget)]
 
@@ -84,25 +83,29 @@ def gap_test(gap: Gap, how: Procedure, budget: Budget) -> Significance:
     raise OverBudget
 
 
+def half_of(rule: Rule, side: int, alpha: Fraction) -> tuple[Rule, Fraction]:
+    """Return the rule and the level by which one side rejects."""
+    if rule.alternative == "two-sided" and rule.two_sided == "distance":
+        return rule, alpha
+    one_sided = Rule("greater" if side > 0 else "less", mid_p=rule.mid_p)
+    return one_sided, tail_level(rule.alternative, alpha)
+
+
 def verdict(
     gap: Gap, side: int, how: Procedure, alpha: Fraction, budget: Budget
 ) -> tuple[bool, float, str | None]:
     """Say if one side rejects, by about how much, and by what method."""
-    rule, tail = how.rule, tail_level(how.rule.alternative, alpha)
-    by_distance = tail < alpha and rule.two_sided == "distance"
-    if not by_distance:
-        rule = Rule("greater" if side > 0 else "less", mid_p=rule.mid_p)
-        alpha = tail
+    tails = 2 if how.rule.alternative == "two-sided" else 1
     deviation = side * float(gap.statistic - gap.null.mean)
-    spread = math.sqrt(gap.null.variance)
-    needed = spread * normal_quantile(tail)
+    spread, level = math.sqrt(gap.null.variance), float(alpha)
+    needed = spread * normal_quantile(level / tails)
     # The extra 1% keeps rounding error from deciding a verdict.
-    far_out = deviation**2 * min(alpha, 1 - alpha) > 1.01 * spread**2
-    wrong_side = by_distance and deviation <= 0
+    far_out = deviation**2 * min(level, 1 - level) > 1.01 * spread**2
+    wrong_side = tails == 2 and deviation <= 0
     if wrong_side or (far_out and not how.method.asymptotic):
         return deviation > 0, deviation - needed, None
-    test = gap_test(gap, how._replace(rule=rule), budget)
-    reached = spread * normal_quantile(test.p.pvalue / (1 + by_distance))
+    test = gap_test(gap, how, budget)
+    reached = spread * normal_quantile(test.p.pvalue / tails)
     return test.rejects(alpha), reached - needed, test.p.method
 
 
@@ -118,11 +121,11 @@ def next_place(guess: int, tests: int, low: int, high: int, down: bool) -> int:
 
 
 class Limit(NamedTuple):
-    """A place in the list, how it was found, and any known chance of error."""
+    """One end of an interval, as a place in the list of crossings."""
 
-    place: int
+    outside: int  # the places that lie beyond it
     method: str
-    error: float = math.nan
+    error: float = math.nan  # the chance that it is wrong, if that is known
 
 
 GAP_WORK = SECOND / 200  # the least that a gap is charged, so as to stop
@@ -139,29 +142,31 @@ def find_limit(
     """Find the lower limit for side 1, or the upper for side -1."""
     first, stages = gap_above(-1), stages_of(how.method)
     z = normal_quantile(tail_level(how.rule.alternative, alpha))
-    guess = first.middle - round(side * z * math.sqrt(first.null.variance))
+    guess = first.middle - 1 - round(side * z * math.sqrt(first.null.variance))
     low = -1 if side > 0 else max(first.middle, -1)
     high = min(first.middle - 1, size) if side > 0 else size
+    rule, level = half_of(how.rule, side, alpha)
     name = "normal" if how.method.asymptotic else "exact"
     tests, down, whole_budget = 0, False, stages[-1][1]
     for method, budget in stages:
-        staged = how._replace(method=method)
+        half = how._replace(rule=rule, method=method)
         with suppress(OverBudget):
             while low < high:
                 whole_budget.spend(work)
                 gap = gap_above(next_place(guess, tests, low, high, down))
-                rejects, excess, by = verdict(gap, side, staged, alpha, budget)
+                rejects, excess, by = verdict(gap, side, half, level, budget)
                 down = not rejects if side > 0 else rejects
                 low, high = (low, gap.start) if down else (gap.stop, high)
-                guess = gap.stop + round(side * excess)
+                guess = gap.stop - 1 + round(side * excess)
                 name, tests = by or name, tests + 1
-            return Limit(low, name)
-    if not how.method.simulated:
+    if low < high and not how.method.simulated:
         raise TooLargeError(
             "the exact limits for these data are past the limit on work; "
             'with method="auto", an interval is approximated and says so'
         )
-    return Limit(min(max(guess, low), high), "normal")
+    place = min(max(guess, low), high)
+    outside = place if side > 0 else size - 1 - place
+    return Limit(outside, "normal" if low < high and name == "exact" else name)
 
 
 def interval_from(
@@ -176,7 +181,8 @@ def interval_from(
     method = "mid-p" if rule.mid_p else "exact"
     for side, unbounded in (1, "less"), (-1, "greater"):
         if rule.alternative != unbounded:
-            place, name, chance = limit_of(side)
+            outside, name, chance = limit_of(side)
+            place = outside if side > 0 else size - 1 - outside
             off_list = math.copysign(math.inf, place)
             ends[side] = value_at(place) if 0 <= place < size else off_list
             method = method if name == "exact" else name
@@ -216,19 +222,6 @@ def untied_limit(untied: Untied, how: Procedure, alpha: Fraction) -> Limit:
     return Limit(place, name, error)
 
 
-def untied_interval(
-    untied: Untied,
-    value_at: Callable[[int], float],
-    size: int,
-    how: Procedure,
-    alpha: Fraction,
-) -> Interval:
-    """Return the interval from a list of crossings without ties."""
-    lower = untied_limit(untied, how, alpha)
-    limits = {1: lower, -1: Limit(size - 1 - lower.place, *lower[1:])}
-    return interval_from(limits.__getitem__, value_at, size, how.rule, alpha)
-
-
 FEW_PAIRS = 2500
 DECIMALS = Context(prec=40)  # so that the user's own precision has no effect
 
@@ -250,8 +243,8 @@ def listed_interval(
         typed = Decimal(str(xs[i])), Decimal(str(ys[j]))
         return float(DECIMALS.subtract(*typed))
 
-    untied = untied_rank_sum, (m, n)
-    return untied_interval(untied, value_at, 2 * m * n, how, alpha)
+    limit = untied_limit((untied_rank_sum, (m, n)), how, alpha)
+    return interval_from(lambda _: limit, value_at, 2 * m * n, how.rule, alpha)
 
 
 def in_quarters(
@@ -322,13 +315,12 @@ class ShiftProblem:
 
 def shift_estimate(problem: ShiftProblem) -> float:
     """Return the Hodges–Lehmann estimate, or nan if any shift would do."""
-    size, run_at = problem.crossings.size, problem.crossings.run_at
+    size = problem.crossings.size
     middle = size // 2 if problem.untied else problem.first_gap.middle
+    run_at = problem.crossings.run_at
     total = sum(
-        run_at(place)[0]
-        if 0 <= place < size
-        else math.copysign(math.inf, place)
-        for place in (middle - 1, middle)
+        run_at(k)[0] if 0 <= k < size else math.copysign(math.inf, k)
+        for k in (middle - 1, middle)
     )
     return nearest_float(total, problem.grid.step / 2)
 
@@ -379,16 +371,15 @@ def shift_interval(
     size, grid = problem.crossings.size, problem.grid
 
     def limit_of(side: int) -> Limit:
+        if problem.untied:
+            return untied_limit(problem.untied, how, alpha)
         work = GAP_WORK + VALUE_WORK * len(grid.multiples)
         return find_limit(problem.gap_above, size, side, how, alpha, work)
 
     def value_at(place: int) -> float:
         return nearest_float(problem.crossings.run_at(place)[0], grid.step)
 
-    if problem.untied:
-        found = untied_interval(problem.untied, value_at, size, how, alpha)
-    else:
-        found = interval_from(limit_of, value_at, size, how.rule, alpha)
+    found = interval_from(limit_of, value_at, size, how.rule, alpha)
     if grid.exact:
         return found
     return replace(found, level=float(1 - alpha), method="rounded")

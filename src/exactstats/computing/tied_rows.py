@@ -29,7 +29,7 @@ from exactstats.support.basics import Booleans, Floats, Integers
 
 
 def against_reference(rows: Numbers, repeated: Numbers) -> Integers | None:
-    """Return 2U of each row, if the other sample is shared and nothing ties."""
+    """Return 2U of each row against a shared sample, if nothing is tied."""
     if repeated.strides[0]:  # its rows are not views of one sample
         return None
     rows, reference = np.sort(rows), np.sort(repeated[0])

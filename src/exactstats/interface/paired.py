@@ -22,8 +22,9 @@ from exactstats.computing.rounding import (
 )
 from exactstats.computing.shift_intervals import (
     ShiftProblem,
+    interval_from,
     pairs,
-    untied_interval,
+    untied_limit,
     untied_signed_sum,
 )
 from exactstats.computing.significance import Procedure, significance
@@ -150,7 +151,7 @@ class SignedRankResult(PairedResult):
 
 
 def rough_ranks(x: Numbers, y: Numbers) -> tuple[Integers, Booleans]:
-    """Rank the gains, with 0 for a loss; say if no rank of a row is in doubt."""
+    """Rank the gains, with 0 for a loss; say if all the ranks are sure."""
     d, error = rough_differences(x, y)
     sizes, margin = np.abs(d), 2 * error.max(axis=-1, keepdims=True)
     ranks = sizes.argsort().argsort() + 1
@@ -178,10 +179,8 @@ def signed_rank_row(
         scores = doubled_midranks(repeats)
         if zeros == "pratt":
             scores += 2 * (len(d) - above - below)
-        null, doubled = (
-            signed_sum_null(scores, repeats),
-            int(scores @ positive),
-        )
+        null = signed_sum_null(scores, repeats)
+        doubled = int(scores @ positive)
     test = significance(null, doubled, how)
     return SignedRankResult(doubled / 2, test, row, how, above, below, zeros)
 
@@ -285,8 +284,10 @@ class SignTestResult(PairedResult):
         def value_at(place: int) -> float:
             return nearest_float(d.item(place), step)
 
-        untied = Binomial, (len(d),)
-        return untied_interval(untied, value_at, len(d), how, alpha)
+        limit = untied_limit((Binomial, (len(d),)), how, alpha)
+        return interval_from(
+            lambda _: limit, value_at, len(d), how.rule, alpha
+        )
 
     def _axis(self) -> Axis:
         return Axis("positive differences")

@@ -282,6 +282,6 @@ def rank_sum_bounds(m: int, n: int, alpha: Level = 0.05) -> tuple[int, int]:
             "exact bounds need m + n of at most 10,000,000; beyond that, use "
             "the normal approximation"
         )
-    place = untied_limit((untied_rank_sum, (m, n)), how, level).place
-    least_u, least_w = place // 2 + 1, m * (m + 1) // 2
+    outside = untied_limit((untied_rank_sum, (m, n)), how, level).outside
+    least_u, least_w = outside // 2 + 1, m * (m + 1) // 2
     return least_w + least_u, least_w + m * n - least_u
