@@ -25,7 +25,6 @@ from exactstats.computing.shift_intervals import (
     interval_from,
     pairs,
     untied_limit,
-    untied_signed_sum,
 )
 from exactstats.computing.significance import Procedure, significance
 from exactstats.computing.tails import signed_sum_null
@@ -46,7 +45,7 @@ from exactstats.interface.samples import Samples
 from exactstats.interface.shifts import ShiftResult
 from exactstats.interface.signatures import on_samples
 from exactstats.ranks.statistic import doubled_midranks, tie_groups
-from exactstats.support.basics import Booleans, Integers
+from exactstats.support.basics import Booleans, Floats, Integers
 from exactstats.support.interval import Interval
 from exactstats.support.reports import format_number
 
@@ -150,15 +149,14 @@ class SignedRankResult(PairedResult):
         return Axis("sum of the positive ranks", 0.5)
 
 
-def rough_ranks(x: Numbers, y: Numbers) -> tuple[Integers, Booleans]:
-    """Rank the gains, with 0 for a loss; say if all the ranks are sure."""
-    d, error = rough_differences(x, y)
+def clearly_untied(d: Floats, error: Floats) -> Booleans:
+    """Say of each row whether error cannot hide a tie or a zero in it."""
     sizes, margin = np.abs(d), 2 * error.max(axis=-1, keepdims=True)
-    ranks = sizes.argsort().argsort() + 1
     sizes.sort()
-    sure = sizes > margin
-    sure[..., 1:] = sizes[..., 1:] > sizes[..., :-1] + margin
-    return ranks * (d > 0), sure.all(axis=-1)
+    with np.errstate(invalid="ignore"):  # infinite sizes are not clear
+        sizes[..., 1:] = sizes[..., 1:] - sizes[..., :-1]
+    clear: Booleans = (sizes > margin).all(axis=-1)
+    return clear
 
 
 def signed_rank_row(
@@ -166,22 +164,18 @@ def signed_rank_row(
 ) -> SignedRankResult:
     """Test one set of pairs."""
     x, y = row.values
-    ranks, sure = rough_ranks(x, y)
-    if sure:
-        above = int(np.count_nonzero(ranks))
-        below, doubled = len(x) - above, 2 * int(ranks.sum(dtype=np.int64))
-        null = untied_signed_sum(len(x))
+    d, error = rough_differences(x, y)
+    if clearly_untied(d, error):
+        repeats, positive = np.ones(len(d), np.int64), d[abs(d).argsort()] > 0
     else:
         d, _ = paired_differences(x, y)
-        gains, losses = d[d > 0], -d[d < 0]
-        above, below = len(gains), len(losses)
-        repeats, positive = tie_groups(gains, losses)
-        scores = doubled_midranks(repeats)
-        if zeros == "pratt":
-            scores += 2 * (len(d) - above - below)
-        null = signed_sum_null(scores, repeats)
-        doubled = int(scores @ positive)
-    test = significance(null, doubled, how)
+        repeats, positive = tie_groups(d[d > 0], -d[d < 0])
+    above, below = int(np.count_nonzero(d > 0)), int(np.count_nonzero(d < 0))
+    scores = doubled_midranks(repeats)
+    if zeros == "pratt":
+        scores += 2 * (len(d) - above - below)
+    doubled = int(scores.dot(positive))
+    test = significance(signed_sum_null(scores, repeats), doubled, how)
     return SignedRankResult(doubled / 2, test, row, how, above, below, zeros)
 
 
@@ -189,12 +183,14 @@ def signed_rank_columns(
     how: Procedure, x: Numbers, y: Numbers, zeros: Zeros
 ) -> Columns:
     """Test the pairs in each row of x and y."""
-    ranks, sure = rough_ranks(x, y)
-    keys = np.where(sure, ranks.sum(axis=1, dtype=np.int64), -1)
+    d, error = rough_differences(x, y)
+    clear, n = clearly_untied(d, error), x.shape[1]
+    gains = np.take_along_axis(d > 0, np.abs(d).argsort(), -1)
+    keys = np.where(clear, gains @ np.arange(1, n + 1, dtype=np.int64), -1)
     test = partial(signed_rank_row, how=how, zeros=zeros)
     found = row_by_row(x, y, test, keys, SignedRankResult._columns)
-    found["positive"][sure] = np.count_nonzero(ranks[sure], axis=1)
-    found["negative"][sure] = x.shape[1] - found["positive"][sure]
+    found["positive"][clear] = gains[clear].sum(axis=1)
+    found["negative"][clear] = n - found["positive"][clear]
     return found
 
 
