@@ -306,3 +306,11 @@ def test_weights_of_zero_do_not_hide_ties():
     long = es.rank_sum([1, 1, 16, 16], values[4:])
     assert short.fraction == long.fraction
     assert short.confidence_interval(0.8) == long.confidence_interval(0.8)
+
+
+@pytest.mark.parametrize("test", [es.rank_sum, es.signed_rank])
+def test_many_values_that_round_to_one_step(test):
+    x, y = np.random.default_rng(0).normal(size=(2, 90_000))
+    x[:70_000] *= 1e-40
+    y[:70_000] *= 1e-40
+    assert test(x, y, method="normal").shift == pytest.approx(0, abs=1e-15)

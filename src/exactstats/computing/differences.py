@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstats.computing.arrays import runs_of
+from exactstats.computing.arrays import runs_of, sort_and_merge
 from exactstats.support.basics import Integers
 
 Numbers = NDArray[Any]
@@ -27,10 +27,10 @@ def running_totals(weights: Integers) -> Integers:
 
 
 class Band(NamedTuple):
-    """The sums a[i] + b[j] with left[i] <= j < right[i]; b increases."""
+    """The sums a[i] + b[j] with left[i] <= j < right[i]; b is sorted."""
 
     a: Numbers
-    b: Numbers
+    b: Numbers  # no two are equal
     left: Integers
     right: Integers
     weights: Integers  # of the rows
@@ -113,5 +113,7 @@ def all_sums(
     """Return every a[i] + b[j], for sorted whole numbers with counts."""
     if len(a) > len(b):  # few rows, few searches
         return all_sums(b, b_counts, a, a_counts)
-    first, totals = np.zeros(len(a), np.int64), running_totals(b_counts)
-    return SortedSums(Band(a, b, first, first + len(b), a_counts, totals))
+    kept, b_counts = sort_and_merge(b, b_counts, "stable")
+    left, totals = np.zeros(len(a), np.int64), running_totals(b_counts)
+    right = left + len(kept)
+    return SortedSums(Band(a, b[kept], left, right, a_counts, totals))

@@ -315,9 +315,8 @@ class ShiftProblem:
 
 def shift_estimate(problem: ShiftProblem) -> float:
     """Return the Hodges–Lehmann estimate, or nan if any shift would do."""
-    size = problem.crossings.size
+    size, run_at = problem.crossings.size, problem.crossings.run_at
     middle = size // 2 if problem.untied else problem.first_gap.middle
-    run_at = problem.crossings.run_at
     total = sum(
         run_at(k)[0] if 0 <= k < size else math.copysign(math.inf, k)
         for k in (middle - 1, middle)
@@ -346,17 +345,17 @@ def pairs(d: Numbers, step: Fraction | int = 1) -> ShiftProblem:
     """Set up the centre of some differences, under the signed-rank test."""
     values, counts = np.unique(d, return_counts=True)
     grid, finite = in_quarters(values, step)
-    halves, repeats = (
-        grid.multiples[finite] // 2,
-        counts[finite].astype(np.int64),
-    )
+    counts = counts.astype(np.int64)
+    halves = grid.multiples[finite] // 2
+    kept, repeats = sort_and_merge(halves, counts[finite], "stable")
+    halves = halves[kept]  # an inexact grid may have made some equal
     k, diagonal = len(halves), np.arange(len(halves))
     rows = np.concatenate([halves, halves])
     left = np.concatenate([diagonal + 1, diagonal])
     right = np.concatenate([np.full(k, k), diagonal + 1])
     weights = np.concatenate([2 * repeats, repeats + 1])
     band = Band(rows, halves, left, right, weights, running_totals(repeats))
-    test = partial(signed_sum_of, counts=counts.astype(np.int64))
+    test = partial(signed_sum_of, counts=counts)
     untied = (untied_signed_sum, (k,)) if k == len(d) else None
     return ShiftProblem(grid, finite, SortedSums(band), test, untied)
 
