@@ -1,6 +1,7 @@
 """Spearman, Kendall and Kolmogorov–Smirnov, against listing and SciPy."""
 
 import math
+import tracemalloc
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations, permutations
@@ -140,3 +141,42 @@ def test_smirnov_draws_from_a_small_samples_places(alternative, m):
     t = int(np.median(drawn))
     exact = math.exp(null.log_at_least(t, Budget()))
     assert abs(np.mean(drawn >= t) - exact) < 0.03
+
+
+@pytest.mark.parametrize("n", [3000, 20_000])
+def test_kendall_keeps_its_digits_near_perfect_agreement(n):
+    # The sorted order, and n - 1 exchanges of neighbours.
+    x = np.arange(n)
+    for y, count in (x, 1), (np.r_[1, 0, 2:n], n):
+        expected = math.log(count) - math.lgamma(n + 1)
+        found = es.kendall(x, y, "greater").log_pvalue
+        assert found == pytest.approx(expected, rel=1e-13)
+
+
+@pytest.mark.parametrize("test", [es.spearman, es.kendall])
+@pytest.mark.parametrize("method", ["auto", "normal", "monte-carlo"])
+@pytest.mark.parametrize("y", [[7], [7, 7], [7, 8], [7, 8, 9], range(100)])
+def test_a_constant_variable_has_no_correlation(test, method, y):
+    for pair in permutations([[0] * len(y), y]):
+        result = test(*pair, method=method)
+        assert result.pvalue == 1
+        assert math.isnan(result.estimate)
+        assert tuple(result.confidence_interval()) == (-1, 1)
+
+
+def test_smirnov_with_gaps_past_64_bits():
+    weights = np.array([10, 1, 1, 10]) * 10**10
+    data = es.groups([1, 2, 1, 2], list("aabb"), weights=weights)
+    result = es.kolmogorov_smirnov(data)
+    assert result.statistic == 9 / 11
+    assert result.pvalue < 1e-4
+
+
+def test_smirnov_keeps_only_the_points_of_exit():
+    # Keeping the whole band at every step would take about 20 MB.
+    x, y = np.random.default_rng(0).normal([[0], [0.1]], size=(2, 5000))
+    tracemalloc.start()
+    es.kolmogorov_smirnov(x, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8e6

@@ -191,3 +191,27 @@ def test_pairwise_is_holm_on_the_two_sample_tests():
 def test_pairwise_labels_stay_text():
     table = es.kruskal_wallis(dict(zip(["<b>", "b", "c"], IRIS))).pairwise()
     assert "&lt;b&gt;" in table._repr_html_()
+
+
+def test_jonckheeres_interval_is_wilsons_for_one_against_many():
+    # One value can decide every pair, so the data count as a single trial.
+    result = es.jonckheere([0], range(1, 50))
+    assert result.estimate == result.rising == 1
+    wilson = stats.binomtest(1, 1).proportion_ci(method="wilsoncc")
+    assert tuple(result.confidence_interval()) == pytest.approx(tuple(wilson))
+
+
+@pytest.mark.parametrize("sizes", [(1, 2, 2), (2, 2, 2), (1, 1, 3)])
+@pytest.mark.parametrize("risks", [(0.5, 0.5, 0.5), (0.02, 0.1, 0.9)])
+def test_jonckheeres_interval_covers_on_every_binary_outcome(sizes, risks):
+    pairs = list(combinations(zip(sizes, risks), 2))
+    truth = np.average(
+        [(1 + q - p) / 2 for (_, p), (_, q) in pairs],
+        weights=[m * n for (m, _), (n, _) in pairs],
+    )
+    coverage = 0
+    for events in product(*(range(n + 1) for n in sizes)):
+        groups = [np.arange(n) < k for n, k in zip(sizes, events)]
+        covers = truth in es.jonckheere(*groups).confidence_interval(0.8)
+        coverage += covers * stats.binom.pmf(events, sizes, risks).prod()
+    assert coverage >= 0.8

@@ -114,3 +114,14 @@ def test_weights_that_just_outgrow_64_bits_are_approximated():
     normal = es.van_elteren(strata, method="normal")
     assert found.method == "saddlepoint"
     assert found.log_pvalue == pytest.approx(normal.log_pvalue, rel=0.05)
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "less", "greater"])
+def test_single_pairs_get_wilsons_interval(alternative):
+    strata = [([1], [0])] * 13 + [([0], [1])] * 7
+    result = es.van_elteren(strata, alternative)
+    peer = stats.binomtest(13, 20, alternative=alternative)
+    assert result.estimate == result.superiority == 0.65
+    assert tuple(result.confidence_interval()) == pytest.approx(
+        tuple(peer.proportion_ci(method="wilsoncc"))
+    )

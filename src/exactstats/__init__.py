@@ -43,7 +43,6 @@ from exactstats.interface.paired import (
     sign_test,
     signed_rank,
 )
-from exactstats.interface.pairwise import Pairwise
 from exactstats.interface.permutation import (
     PermutationResult,
     permutation_test,
@@ -64,10 +63,12 @@ from exactstats.interface.risks import (
 from exactstats.interface.several_groups import (
     FriedmanResult,
     KruskalWallisResult,
+    Pairwise,
+    SmirnovResult,
     friedman,
+    kolmogorov_smirnov,
     kruskal_wallis,
 )
-from exactstats.interface.smirnov import SmirnovResult, kolmogorov_smirnov
 from exactstats.interface.strata import (
     HomogeneityResult,
     MantelHaenszelResult,

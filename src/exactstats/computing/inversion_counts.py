@@ -12,8 +12,13 @@ import math
 
 import numpy as np
 
+from exactstats.computing.arrays import whole_type
 from exactstats.computing.budget import Budget
 from exactstats.core.null_distribution import Counts
+from exactstats.ranks.wilcoxon import (
+    divide_by_one_minus,
+    multiply_by_one_minus,
+)
 from exactstats.support.basics import Floats, Integers
 
 
@@ -30,7 +35,8 @@ def inversions(rows: Integers) -> Integers:
     return np.asarray(sums[1:] - sums[0])
 
 
-INTEGER_WORK = 60  # steps to add two long integers that are held in arrays
+ADDITION_WORK = 60  # steps to add two integers that are held as objects
+LENGTH_WORK = 1 / 4  # more for each subject, as the integers grow longer
 
 
 def exponents(ties: Integers) -> Integers:
@@ -39,30 +45,30 @@ def exponents(ties: Integers) -> Integers:
     return np.asarray(1 - exactly[::-1].cumsum()[::-1])
 
 
-def most_inversions(ties: Integers) -> int:
+def untied_pairs(ties: Integers) -> int:
     """Count the pairs of unequal values."""
-    return (int(ties.sum()) ** 2 - int(ties @ ties)) // 2
+    square = int(ties.sum()) ** 2
+    return (square - int(ties.astype(whole_type(square)) @ ties)) // 2
 
 
 def inversion_counts(ties: Integers, budget: Budget) -> Counts:
     """Count the arrangements of some tied values by their inversions."""
-    n, length = int(ties.sum()), most_inversions(ties) + 1
-    budget.spend(2 * n * length * (INTEGER_WORK + n / 4))
+    n, length = int(ties.sum()), untied_pairs(ties) + 1
+    budget.spend(2 * n * length * (ADDITION_WORK + LENGTH_WORK * n))
     series = np.zeros(length + n, object)
     series[0] = 1
     for a, power in enumerate(exponents(ties).tolist(), start=1):
         if power > 0:
-            series[a:] -= series[:-a]
-        rows = series[: len(series) // a * a].reshape(-1, a)
+            multiply_by_one_minus(series, a)
         for _ in range(-power):
-            np.add.accumulate(rows, axis=0, out=rows)
+            divide_by_one_minus(series[: len(series) // a * a], a)
     return dict(enumerate(series[:length].tolist()))
 
 
 def tilt_towards(powers: Integers, k: int) -> float:
     """Find a tilt that brings the mean near k, and is at least 1 / sd."""
     a = np.arange(1.0, len(powers) + 1)
-    low, high = 1 / math.sqrt(powers @ a**2 / 12), 5.0
+    low, high = 1 / math.sqrt(powers @ a**2 / 12), math.log(len(a)) + 2
     while high > 1.001 * low:
         tilt = math.sqrt(low * high)
         mean = powers @ (a * np.exp(-tilt * a) / np.expm1(-tilt * a))
@@ -70,12 +76,23 @@ def tilt_towards(powers: Integers, k: int) -> float:
     return float(low)
 
 
+def tilted_inversions(powers: Integers, tilt: float, period: int) -> Floats:
+    """Return the tilted probabilities, wrapped around this period."""
+    series = np.zeros(math.ceil(45 / tilt))
+    for a, power in enumerate(powers[: len(series)].tolist(), start=1):
+        series[a::a] -= power * a
+    j = np.arange(1, len(series))
+    series[1:] *= np.exp(-tilt * j) / j
+    logs = np.fft.rfft(series, period)
+    return np.fft.irfft(np.exp(logs - logs[0]), period)
+
+
 POINT_WORK = 150  # steps for each point: two transforms and an exponential
 
 
 def log_few_inversions(ties: Integers, k: int, budget: Budget) -> float:
     """Return log P(I <= k), for any whole k."""
-    most = most_inversions(ties)
+    most = untied_pairs(ties)
     if k < 0:
         return -math.inf
     if 2 * k > most:
@@ -86,15 +103,8 @@ def log_few_inversions(ties: Integers, k: int, budget: Budget) -> float:
     tilt = tilt_towards(powers, k)
     rates = tilt * np.arange(1, len(powers) + 1)
     log_front = float(powers @ np.log(-np.expm1(-rates) / rates)) + tilt * k
-    terms = math.ceil(45 / tilt)
-    needed = max(k + 1, terms, (35 - log_front) / tilt)
+    needed = max(k + 1, 45 / tilt, (35 - log_front) / tilt)
     period = 2 ** math.ceil(math.log2(needed))
     budget.spend(POINT_WORK * period, entries=4 * period)
-    series: Floats = np.zeros(terms)
-    for a, power in enumerate(powers[:terms].tolist(), start=1):
-        series[a::a] -= power * a
-    j = np.arange(1, terms)
-    series[1:] *= np.exp(-tilt * j) / j
-    logs = np.fft.rfft(series, period)
-    tilted = np.fft.irfft(np.exp(logs - logs[0]), period)[k::-1]
+    tilted = tilted_inversions(powers, tilt, period)[k::-1]
     return log_front + math.log(tilted @ np.exp(-tilt * np.arange(k + 1)))

@@ -10,54 +10,144 @@ Generated from book/computing/lattice_paths.md: edit it there.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactstats.computing.arrays import log_column_sums, runs_of
+from exactstats.computing.arrays import log_column_sums, runs_of, whole_type
 from exactstats.computing.binomial import log_binomial_probability
 from exactstats.computing.budget import Budget
-from exactstats.computing.distributions import (
-    Curve,
-    Distribution,
-    PValue,
-    Region,
-    pvalue_of_ratio,
-)
+from exactstats.computing.distributions import Curve, Distribution, Region
 from exactstats.computing.large_counts import log_cell_probability
-from exactstats.computing.random_tables import CELL_WORK, draw_tables
+from exactstats.computing.state_recurrence import LEAST_TAIL, TableStatistic
 from exactstats.core.null_distribution import Alternative, Counts
 from exactstats.support.basics import Floats, Integers, Numeric
 
-Convolve = Callable[[NDArray[Any], int], NDArray[Any]]
+
+def extreme_gaps(levels: Integers, ties: Integers) -> Integers:
+    """Return the extremes of Ni - ms, for each row of x's sorted levels."""
+    total, m = int(ties.sum()), levels.shape[1]
+    i, ends = np.arange(1, m + 1, dtype=np.int64), ties.cumsum()[levels]
+    after = total * i - m * ends
+    before = total * (i - 1) - m * (ends - ties[levels])
+    return np.column_stack([after.max(axis=1), before.min(axis=1)])
+
+
+CHOICE_WORK = 20_000  # steps to call for one random sample of places
+PLACE_WORK = 100  # and for each place in it
+
+
+class GreatestGap(TableStatistic):
+    """The statistic T of two samples, given the sizes of the tie groups."""
+
+    def __init__(
+        self, ties: Integers, m: int, alternative: Alternative
+    ) -> None:
+        self.ties, self.alternative = ties, alternative
+        self.m, self.n = m, int(ties.sum()) - m
+        list_work = CHOICE_WORK + PLACE_WORK * min(m, self.n)
+        super().__init__(np.array([m, self.n], np.int64), ties, list_work)
+        self.support = 0, m * self.n if len(ties) > 1 else 0
+        self.few_outcomes = (
+            math.comb(m + self.n, m) if m + self.n <= 40 else None
+        )
+
+    def greatest(self, gaps: Integers) -> Numeric:
+        """Return the statistic, given Ni - ms along the last axis."""
+        sides = {"greater": gaps, "less": -gaps, "two-sided": abs(gaps)}
+        return sides[self.alternative].max(axis=-1, initial=0)
+
+    def of_tables(self, tables: Integers) -> Numeric:
+        x, y = tables.cumsum(axis=1).astype(whole_type(self.m * self.n))
+        return self.greatest((self.n * x - self.m * y).T)
+
+    def random_lists(self, count: int, rng: np.random.Generator) -> Integers:
+        total, few = self.m + self.n, min(self.m, self.n)
+        places = [rng.choice(total, few, replace=False) for _ in range(count)]
+        return self.ties.cumsum().searchsorted(np.sort(places), side="right")
+
+    def of_lists(self, lists: Integers) -> Numeric:
+        gaps = extreme_gaps(lists, self.ties)
+        return self.greatest(gaps if self.m <= self.n else -gaps)
+
+
+def band_below(null: GreatestGap, t: int) -> tuple[Integers, Integers]:
+    """Return the least and the greatest i allowed after each tie group."""
+    m, total, s = null.m, null.m + null.n, null.ties.cumsum()
+    lows, highs = np.maximum(s - null.n, 0), np.minimum(s, m)
+    if null.alternative != "greater":
+        lows = np.maximum(lows, (m * s - t) // total + 1)
+    if null.alternative != "less":
+        highs = np.minimum(highs, (m * s + t - 1) // total)
+    return lows, highs
+
+
+POINT_WORK = 300  # steps to weigh a point of exit
 GROUP_WORK = 3000  # steps of overhead for each tie group
 
 
+def pay_for_band(
+    null: GreatestGap, t: int, product_work: float, budget: Budget
+) -> None:
+    """Pay for following the paths through the band."""
+    total = null.m + null.n
+    budget.spend(POINT_WORK * total, entries=10 * total)
+    lows, highs = band_below(null, t)
+    products = (null.ties[1:] + 3.0) @ (highs - lows + 1).clip(0)[:-1]
+    budget.spend(GROUP_WORK * len(lows) + product_work * products)
+
+
 def first_exits(
-    ties: Integers,
-    lows: Integers,
-    highs: Integers,
-    weights: Any,
-    cross: Convolve,
-) -> Iterator[tuple[int, int, NDArray[Any]]]:
-    """Yield a group, a first i, and the weights of the paths leaving there."""
-    first = 0
-    bands = zip(ties.tolist(), lows.tolist(), highs.tolist())
-    for group, (size, low, high) in enumerate(bands):
-        weights = cross(weights, size)
+    null: GreatestGap, t: int, row: Callable[[int], Numeric], convolve: Any
+) -> tuple[Integers, Integers, Numeric]:
+    """Return s, i and the weight for every first exit from the band."""
+    weights, first, end = row(0), 0, 0
+    exits = [(end, first, weights[:0].tolist())]  # runs of consecutive i
+    lows, highs = (edge.tolist() for edge in band_below(null, t))
+    for size, low, high in zip(null.ties.tolist(), lows, highs):
+        weights, end = convolve(weights, row(size)), end + size
         if first < low:
-            yield group, first, weights[: low - first]
+            exits.append((end, first, weights[: low - first].tolist()))
             weights, first = weights[low - first :], low
         inside = max(high + 1 - first, 0)
         if inside < len(weights):
-            yield group, first + inside, weights[inside:]
+            exits.append((end, first + inside, weights[inside:].tolist()))
             weights = weights[:inside]
         if not len(weights):
-            return
+            break
+    ends, firsts, parts = zip(*exits)
+    run, i = runs_of(np.array(list(map(len, parts))), np.array(firsts))
+    s = np.array(ends, np.int64)[run]
+    found = np.fromiter(chain(*parts), weights.dtype)
+    possible = (i <= null.m) & (s - i <= null.n)
+    return s[possible], i[possible], found[possible]
+
+
+INTEGER_PRODUCT_WORK = 100
+BINOMIALS_WORK = 1 / 20  # times N**3, for N coefficients of up to N bits
+
+
+def paths_reaching(null: GreatestGap, t: Numeric, budget: Budget) -> int:
+    """Count the paths whose statistic is at least t."""
+    m, total = null.m, null.m + null.n
+    budget.spend(BINOMIALS_WORK * total**3)
+    if t <= 0:
+        return math.comb(total, m)
+    pay_for_band(null, t, INTEGER_PRODUCT_WORK, budget)
+
+    @cache
+    def row(u: int) -> Numeric:
+        return np.array([math.comb(u, k) for k in range(u + 1)], object)
+
+    exits = zip(*(a.tolist() for a in first_exits(null, t, row, np.convolve)))
+    return sum(int(w) * math.comb(total - s, m - i) for s, i, w in exits)
+
+
+LOG_PRODUCT_WORK = 40  # beside one step for a product in floats
 
 
 def log_convolve(first: Floats, second: Floats) -> Floats:
@@ -70,154 +160,27 @@ def log_convolve(first: Floats, second: Floats) -> Floats:
     return total
 
 
-LOG_COST, INTEGER_COST = 40, 100  # beside one step for a term in floats
+def log_chance_of_reaching(null: GreatestGap, t: int, budget: Budget) -> float:
+    """Return log P(T >= t)."""
+    m, n, share = null.m, null.n, Fraction(null.m, null.m + null.n)
 
+    @cache
+    def log_row(u: int) -> Numeric:
+        k = np.arange(u + 1, dtype=np.int64)
+        return log_binomial_probability(k, np.full_like(k, u), share)
 
-class Smirnov(Distribution):
-    """The distribution of mn times the greatest gap, given the tie groups."""
-
-    upper_tail_only, mean, variance = True, math.nan, math.nan
-
-    def __init__(
-        self, ties: Integers, m: int, alternative: Alternative
-    ) -> None:
-        self.ties, self.ends, self.m = ties, ties.cumsum(), m
-        self.total, self.alternative = int(self.ends[-1]), alternative
-        self.n = self.total - m
-        self.support = 0, self.m * self.n * (len(ties) > 1)
-        self.draw_work = min(
-            CELL_WORK * len(ties), 20_000 + 100 * min(m, self.n)
-        )
-
-    def greatest(self, gaps: Integers) -> Integers:
-        """Return the statistic, given Ni - ms along the last axis."""
-        above, below = gaps.max(-1, initial=0), -gaps.min(-1, initial=0)
-        sides = {"greater": above, "less": below}
-        return np.asarray(
-            sides.get(self.alternative, np.maximum(above, below))
-        )
-
-    def of_counts(self, x_counts: Integers) -> Integers:
-        """Return the statistic, given how many of each group are in x."""
-        whole = np.int64 if self.total < 2**31 else object
-        i, s = x_counts.cumsum(-1).astype(whole), self.ends.astype(whole)
-        return self.greatest(self.total * i - self.m * s)
-
-    def exits(
-        self, t: int, start: Any, cross: Convolve, cost: float, budget: Budget
-    ) -> tuple[Integers, Integers, NDArray[Any]]:
-        """Return s, i and the weight for every first exit from the band."""
-        lows, highs = (
-            np.maximum(self.ends - self.n, 0),
-            np.minimum(self.ends, self.m),
-        )
-        if self.alternative != "greater":
-            lows = np.maximum(lows, (self.m * self.ends - t) // self.total + 1)
-        if self.alternative != "less":
-            highs = np.minimum(
-                highs, (self.m * self.ends + t - 1) // self.total
-            )
-        terms = (self.ties[1:] + 3.0) @ (highs - lows + 1).clip(0)[:-1]
-        work = GROUP_WORK * len(lows) + cost * terms + 300 * self.total
-        budget.spend(work, entries=10 * self.total)
-        found = first_exits(self.ties, lows, highs, start, cross)
-        groups, firsts, parts = zip((0, 0, start[:0]), *found)
-        run, i = runs_of(np.array(list(map(len, parts))), np.array(firsts))
-        s = self.ends[np.array(groups)][run]
-        possible = (i <= self.m) & (s - i <= self.n)
-        return s[possible], i[possible], np.concatenate(parts)[possible]
-
-    def log_at_least(self, t: Numeric, budget: Budget) -> float:
-        share = Fraction(self.m, self.total)
-
-        @cache
-        def logs(u: int) -> Floats:
-            k = np.arange(u + 1, dtype=np.int64)
-            return np.asarray(log_binomial_probability(k, 0 * k + u, share))
-
-        chances = cache(lambda u: np.exp(logs(u)))
-        s, i, weights = self.exits(
-            t, np.ones(1), lambda w, u: np.convolve(w, chances(u)), 1, budget
-        )
-        if weights.max(initial=0) > 1e-250:
-            s, i, weights = (
-                s[weights > 0],
-                i[weights > 0],
-                np.log(weights[weights > 0]),
-            )
-        else:
-            s, i, weights = self.exits(
-                t,
-                np.zeros(1),
-                lambda w, u: log_convolve(w, logs(u)),
-                LOG_COST,
-                budget,
-            )
-        weights -= log_binomial_probability(i, s, share)
-        weights += log_cell_probability(i, s - i, self.m - i, self.n - s + i)
-        return float(log_column_sums(weights))
-
-    def paths(self, t: Numeric, budget: Budget) -> int:
-        """Count the paths whose statistic is at least t."""
-        if not 0 < t < math.inf:
-            return math.comb(self.total, self.m)
-        budget.spend(self.total**3 / 20)  # for the binomial coefficients
-        row = cache(
-            lambda u: np.array([math.comb(u, k) for k in range(u + 1)], object)
-        )
-        found = self.exits(
-            t,
-            np.ones(1, object),
-            lambda w, u: np.convolve(w, row(u)),
-            INTEGER_COST,
-            budget,
-        )
-        return sum(
-            int(weight * math.comb(self.total - s, self.m - i))
-            for s, i, weight in zip(*(each.tolist() for each in found))
-        )
-
-    def fraction(self, region: Region, budget: Budget) -> Fraction:
-        halves = sum(self.paths(tails.high, budget) for tails in region[:2])
-        return Fraction(halves, 2 * math.comb(self.total, self.m))
-
-    def pvalue(self, region: Region, budget: Budget) -> PValue:
-        if self.total > 40:
-            return super().pvalue(region, budget)
-        return pvalue_of_ratio(
-            *self.fraction(region, budget).as_integer_ratio()
-        )
-
-    def counts(self, budget: Budget) -> Counts:
-        budget.require(self.m * self.n * self.total * GROUP_WORK)
-        gaps = self.total * np.arange(self.m + 1) - self.m * self.ends[:, None]
-        values = np.unique(abs(gaps).clip(max=self.support[1])).tolist()
-        tails = [self.paths(t, budget) for t in values]
-        steps = zip(values, tails, [*tails[1:], 0])
-        return {t: tail - later for t, tail, later in steps if tail > later}
-
-    def draw(self, count: int, rng: np.random.Generator) -> Integers:
-        if self.draw_work == CELL_WORK * len(self.ties):
-            margins = np.array([self.m, self.n]), self.ties
-            tables = draw_tables(*margins, count, rng)
-            return self.of_counts(tables[0].T)
-        few, sign = (self.m, 1) if self.m <= self.n else (self.n, -1)
-        places = [
-            rng.choice(self.total, few, replace=False) for _ in range(count)
-        ]
-        groups = self.ends.searchsorted(np.sort(places), side="right")
-        i, ends = np.arange(few, dtype=np.int64), self.ends[groups]
-        rises = (self.total * (i + 1) - few * ends).max(axis=1)
-        falls = (self.total * i - few * (ends - self.ties[groups])).min(axis=1)
-        return self.greatest(sign * np.column_stack([rises, falls]))
-
-    def asymptotic(self) -> Distribution:
-        sides = 2 if self.alternative == "two-sided" else 1
-        return Kolmogorov(math.sqrt(self.m * self.n * self.total), sides)
-
-    def approximation(self, t: Numeric) -> Distribution | None:
-        is_large = min(self.m, self.n) >= 10_000 and len(self.ties) >= 10_000
-        return self.asymptotic() if is_large else None
+    pay_for_band(null, t, 1, budget)
+    row = cache(lambda u: np.exp(log_row(u)))
+    s, i, weights = first_exits(null, t, row, np.convolve)
+    if weights.max(initial=0) > LEAST_TAIL:
+        with np.errstate(divide="ignore"):
+            logs = np.log(weights)
+    else:
+        pay_for_band(null, t, LOG_PRODUCT_WORK, budget)
+        s, i, logs = first_exits(null, t, log_row, log_convolve)
+    logs -= log_binomial_probability(i, s, share)
+    logs += log_cell_probability(i, s - i, m - i, n - s + i)
+    return float(log_column_sums(logs))
 
 
 class Kolmogorov(Distribution):
@@ -244,3 +207,36 @@ class Kolmogorov(Distribution):
         return Curve(
             edges[1:] - edges[1] / 2, -np.diff(tails) / edges[1], True
         )
+
+
+LEAST_FOR_LIMIT = 10_000
+
+
+class Smirnov(GreatestGap):
+    """The distribution of T."""
+
+    upper_tail_only, mean, variance = True, math.nan, math.nan
+
+    def log_at_least(self, t: Numeric, budget: Budget) -> float:
+        return log_chance_of_reaching(self, t, budget)
+
+    def fraction(self, region: Region, budget: Budget) -> Fraction:
+        halves = sum(paths_reaching(self, t, budget) for _, t in region[:2])
+        return Fraction(halves, 2 * math.comb(self.m + self.n, self.m))
+
+    def counts(self, budget: Budget) -> Counts:
+        m, n, s = self.m, self.n, self.ties.cumsum()[:, None]
+        budget.require(m * n * (m + n) * GROUP_WORK)
+        gaps = abs((m + n) * np.arange(m + 1) - m * s)
+        values = np.unique(gaps.clip(max=self.support[1])).tolist()
+        tails = [paths_reaching(self, t, budget) for t in values]
+        steps = zip(values, tails, [*tails[1:], 0])
+        return {t: tail - later for t, tail, later in steps if tail > later}
+
+    def asymptotic(self) -> Distribution:
+        scale = math.sqrt(self.m * self.n * (self.m + self.n))
+        return Kolmogorov(scale, 2 if self.alternative == "two-sided" else 1)
+
+    def approximation(self, t: Numeric) -> Distribution | None:
+        is_large = min(self.m, self.n, len(self.ties)) >= LEAST_FOR_LIMIT
+        return self.asymptotic() if is_large else None

@@ -23,86 +23,97 @@ from exactstats.core.null_distribution import Counts
 from exactstats.support.basics import Integers, Numeric
 from exactstats.tables.enumeration import fillings, multinomial
 
-Gain = Callable[[int, Integers, Integers], Numeric]  # group, states, move
 
-
-class Stage(NamedTuple):
+class PartialSums(NamedTuple):
     """The states after some groups, each with its counts of partial sums."""
 
     used: Integers  # one row for each state
     least: Integers
-    greatest: Integers
     counts: NDArray[Any]  # of the sums from `least` upwards
 
 
-MOVE_WORK = 60_000  # steps of overhead for each move
-ENTRY_WORK: dict[Any, int] = {float: 6, object: 80}  # steps to move one count
-
-
-def next_stage(
-    stage: Stage,
-    moves: Integers,
-    gains: Callable[[Integers, Integers], Numeric],
-    levels: Integers,
-    budget: Budget,
-) -> Stage:
-    """Make every possible move from every state."""
-    used, least, greatest, counts = stage
+def transitions(
+    used: Integers, moves: Integers, levels: Integers
+) -> tuple[Integers, list[Integers], list[Integers]]:
+    """Return the new states, and the sources and targets of each move."""
     digits = np.cumprod(np.append(1, levels[:-1] + 1))
-    sources = [
-        np.flatnonzero((used <= levels - move).all(1)) for move in moves
-    ]
-    reached = [(used @ digits)[s] + m @ digits for s, m in zip(sources, moves)]
+    codes = used @ digits
+    sources = [(used <= room).all(1).nonzero()[0] for room in levels - moves]
+    reached = [codes[s] + step for s, step in zip(sources, moves @ digits)]
     codes = np.unique(np.concatenate(reached))
     targets = [codes.searchsorted(each) for each in reached]
-    shifts = [gains(used[s], move) for s, move in zip(sources, moves)]
-    low, high = np.full(len(codes), 2**62), np.full(len(codes), -(2**62))
-    for source, target, shift in zip(sources, targets, shifts):
-        low[target] = np.minimum(low[target], least[source] + shift)
-        high[target] = np.maximum(high[target], greatest[source] + shift)
-    before, width = counts.shape[1], int((high - low).max()) + 1
-    price = ENTRY_WORK[object if counts.dtype == object else float]
-    entries = len(codes) * (width + before)
-    held = entries + 3 * counts.size  # with the old counts and their copies
-    budget.spend(price * (before * sum(map(len, sources)) + entries), held)
-    grown = np.zeros((len(codes), width + before), counts.dtype)
-    windows = sliding_window_view(grown, before, axis=1, writeable=True)
-    for source, target, shift, move in zip(sources, targets, shifts, moves):
-        start = least[source] + shift - low[target]
-        windows[target, start] += counts[source] * multinomial(move.tolist())
-    return Stage(
-        codes[:, None] // digits % (levels + 1), low, high, grown[:, :width]
-    )
+    return codes[:, None] // digits % (levels + 1), sources, targets
+
+
+COUNT_WORK: dict[type, int] = {float: 6, object: 80}  # steps to move a count
+
+
+def after_group(
+    old: PartialSums,
+    moves: Integers,
+    gain: Callable[[Integers, Integers], Numeric],
+    levels: Integers,
+    budget: Budget,
+) -> PartialSums:
+    """Make every possible move from every state."""
+    used, sources, targets = transitions(old.used, moves, levels)
+    lows = [
+        old.least[s] + gain(old.used[s], m) for s, m in zip(sources, moves)
+    ]
+    every_low, every_target = np.concatenate(lows), np.concatenate(targets)
+    least = np.full(len(used), every_low.max())
+    np.minimum.at(least, every_target, every_low)
+    before, dtype = old.counts.shape[1], old.counts.dtype
+    width = before + int((every_low - least[every_target]).max())
+    moved, held = before * len(every_low), width * len(used)
+    price = COUNT_WORK[object if dtype.hasobject else float]
+    budget.spend(price * (moved + held), entries=held + 3 * old.counts.size)
+    counts = np.zeros((len(used), width), dtype)
+    windows = sliding_window_view(counts, before, axis=1, writeable=True)
+    for source, target, low, move in zip(sources, targets, lows, moves):
+        arrivals = old.counts[source] * multinomial(move.tolist())
+        windows[target, low - least[target]] += arrivals
+    last = np.flatnonzero(counts.any(axis=0))[-1]
+    return PartialSums(used, least, counts[:, : last + 1])
+
+
+MOST_PAIRED = 1000  # subjects
+MOVE_WORK = 60_000  # steps of overhead for each move
+SOURCE_WORK = 200  # to follow one move from one state, apart from its counts
+TYPICAL_ROW = 1 / 15  # of the range of the statistic
+
+
+def forecast(
+    groups: Integers, levels: Integers, span: float, dtype: type
+) -> float:
+    """Guess the work, for a statistic whose range is about `span`."""
+    n, size = int(levels.sum()), int(groups.max())
+    if n > MOST_PAIRED or multinomial(levels.tolist()) > 1e300:
+        raise OverBudget  # the counts could pass the range of a float
+    states = math.prod((levels + 1).tolist()) * len(groups) / n
+    row_work = SOURCE_WORK + COUNT_WORK[dtype] * span * TYPICAL_ROW
+    moves = min(math.comb(size + len(levels) - 1, size), states * n)
+    return max(states * len(levels) / 2 * row_work, MOVE_WORK * moves)
+
+
+ROOM_WORK = 10  # steps to see whether one level has room for a move
 
 
 def pairing_counts(
     groups: Integers,
     levels: Integers,
-    gain: Gain,
-    span: float,
+    gain: Callable[[int, Integers, Integers], Numeric],
     dtype: type,
     budget: Budget,
 ) -> Counts:
-    """Count the pairings by their total gain, whose range is about `span`."""
-    n, size = int(levels.sum()), int(groups.max())
-    if n > 1000 or multinomial(levels.tolist()) > 1e300:
-        raise OverBudget
-    states = math.prod((levels + 1).tolist()) * len(groups) / n
-    budget.require(
-        states * len(levels) / 2 * (200 + ENTRY_WORK[dtype] * span / 15)
-    )
-    budget.require(
-        MOVE_WORK * min(math.comb(size + len(levels) - 1, size), states * n)
-    )
-    zero = np.zeros(1, np.int64)
-    stage = Stage(0 * levels[None], zero, zero, np.ones((1, 1), dtype))
+    """Count the pairings by the total of gain(group, states, move)."""
+    room, zero = tuple(levels.tolist()), np.zeros(1, np.int64)
+    sums = PartialSums(0 * levels[None], zero, np.ones((1, 1), dtype))
     for group, size in enumerate(groups.tolist()):
-        moves = np.array(
-            list(fillings(size, tuple(levels.tolist()))), np.int64
-        )
-        budget.spend(len(moves) * (MOVE_WORK + 10 * stage.used.size))
+        moves = np.array(list(fillings(size, room)), np.int64)
+        budget.spend(len(moves) * (MOVE_WORK + ROOM_WORK * sums.used.size))
         before = budget.spent
-        stage = next_stage(stage, moves, partial(gain, group), levels, budget)
-        budget.require((budget.spent - before) * (len(groups) - group - 1) / 2)
-    sums = enumerate(stage.counts[0].tolist(), start=int(stage.least[0]))
-    return {total: int(count) for total, count in sums if count}
+        sums = after_group(sums, moves, partial(gain, group), levels, budget)
+        budget.require((budget.spent - before) / 2 * (len(groups) - group - 1))
+    totals = enumerate(sums.counts[0].tolist(), start=int(sums.least[0]))
+    return {total: int(count) for total, count in totals if count}

@@ -2,9 +2,9 @@
 
 The Kruskal–Wallis and Friedman statistics both measure how far several rank
 sums lie from their means. Three groups of fifteen can share their ranks in
-more than $10^{19}$ arrangements, but those arrangements pass through only a
-few million sets of partial sums. This chapter follows the sets instead of
-the arrangements, and drops each as soon as it is certain to end inside the
+more than $10^{19}$ arrangements, but those arrangements pass through far
+fewer sets of partial sums. This chapter follows the sets instead of the
+arrangements, and drops each as soon as it is certain to end inside the
 extreme region or outside it.
 
 Generated from book/computing/state_recurrence.md: edit it there.
@@ -12,16 +12,16 @@ Generated from book/computing/state_recurrence.md: edit it there.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactstats.computing.approximations import ChiSquare
-from exactstats.computing.arrays import sort_and_merge
+from exactstats.computing.arrays import sort_and_merge, tie_runs, whole_type
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.distributions import (
     Distribution,
@@ -29,7 +29,7 @@ from exactstats.computing.distributions import (
     Region,
     pvalue_of_ratio,
 )
-from exactstats.computing.random_tables import CELL_WORK, random_tables
+from exactstats.computing.random_tables import CELL_WORK, draw_tables
 from exactstats.core.null_distribution import Counts
 from exactstats.ranks.statistic import doubled_midranks
 from exactstats.support.basics import Floats, Integers, Numeric
@@ -37,15 +37,6 @@ from exactstats.tables.enumeration import multinomial
 
 States = NDArray[np.int32]
 Weights = NDArray[Any]  # floats, or Python integers for a fraction
-
-
-def sort_equal_groups(states: States, sizes: Sequence[int]) -> None:
-    """Within each state, put the groups of equal size in order."""
-    for j in range(1, len(states)):
-        for i in range(j, sizes.index(sizes[j]), -1):
-            lower = np.minimum(states[i - 1], states[i])
-            np.maximum(states[i - 1], states[i], out=states[i])
-            states[i - 1] = lower
 
 
 def merged_states(states: States, weights: Weights) -> tuple[States, Weights]:
@@ -60,74 +51,98 @@ def merged_states(states: States, weights: Weights) -> tuple[States, Weights]:
     return states.take(kept, axis=1), totals
 
 
+def sort_equal_groups(states: States, sizes: list[int]) -> None:
+    """Within each state, put the groups of equal size in order."""
+    for j in range(1, len(states)):
+        for i in range(j, sizes.index(sizes[j]), -1):
+            lower = np.minimum(states[i - 1], states[i])
+            np.maximum(states[i - 1], states[i], out=states[i])
+            states[i - 1] = lower
+
+
+class Recurrence(NamedTuple):
+    """How one test builds the groups' sums, stage by stage."""
+
+    sizes: list[int]
+    stages: int
+    start: States
+    moves: Callable[[int], int]
+    outlook: Callable[[int, States], tuple[Floats, Numeric]]
+    children: Callable[[int, States, Weights], tuple[States, Weights, int]]
+
+
 STAGE_WORK = 100_000  # steps: about forty calls of NumPy
-CHILD_WORK = 20  # steps for each group of each child, sorting included
-INTEGER_COST = 4  # how much slower Python's integers make the sweep
+CHILD_WORK: dict[type, int] = {float: 20, object: 80}  # for each of its groups
+LOOK_AHEAD = 1 / 4  # of the remaining stages
+SETTLING = 10  # an exact statistic costs as much as this many children
+
+
+def sweep(
+    recurrence: Recurrence, radius: float | None, dtype: type, budget: Budget
+) -> tuple[States, Weights, Numeric, Numeric]:
+    """Return the undecided sums, their weights, the tail and the total."""
+    sizes, stages, states, moves, outlook, children = recurrence
+    budget.spend(stages * STAGE_WORK)
+    price = CHILD_WORK[dtype] * len(sizes)
+    weights: Weights = np.ones(1, dtype)
+    tail, total = 0 * weights[0], weights[0]
+    for stage in range(stages):
+        if radius is not None:
+            distance, reach = outlook(stage, states)
+            undecided = abs(distance - radius) <= reach + 1e-9 * (1 + distance)
+            tail += weights[~undecided & (distance > radius)].sum()
+            states, weights = states[:, undecided], weights[undecided]
+        if not len(weights):
+            break
+        count = len(weights) * moves(stage)
+        budget.require(price * count * (stages - stage) * LOOK_AHEAD)
+        budget.spend(price * count, entries=count * (len(sizes) + 4))
+        states, weights, choices = children(stage, states, weights)
+        sort_equal_groups(states, sizes)
+        states, weights = merged_states(states, weights)
+        tail, total = tail * choices, total * choices
+        if dtype is float and total > 2.0**100:
+            weights, tail, total = (v / 2**100 for v in (weights, tail, total))
+    budget.spend(SETTLING * price * len(weights))
+    return states, weights, tail, total
+
+
+def between_groups(
+    sums: Numeric, sizes: list[int], factor: Fraction
+) -> Floats:
+    """Return factor * B for each column of sums, rounded only once."""
+    sums, n, common = sums.astype(object), sum(sizes), math.lcm(*sizes)
+    shares = np.array([n * common // size for size in sizes], object)
+    whole = shares @ (sums * sums) - common * sums[:, :1].sum() ** 2
+    top, bottom = (factor / (n * common)).as_integer_ratio()
+    return np.asarray(whole * top / bottom, float)
+
+
 LEAST_TAIL = 1e-250  # below it, weights may have underflowed
+LEAST_EFFECTIVE_GROUP = 100
 
 
 class GroupSums(Distribution):
-    """The distribution of factor * sum((R - mean)**2 / n) over groups."""
+    """The distribution of factor * B."""
 
     upper_tail_only = True
-    stages: int
+    recurrence: Callable[..., Recurrence]
     effective_size: float
 
-    def __init__(self, sizes: list[int], total: int, factor: Fraction) -> None:
-        self.sizes, self.total, self.factor = sizes, total, factor
+    def __init__(self, sizes: list[int], factor: Fraction) -> None:
+        self.sizes, self.factor = sizes, factor
         self.mean, self.variance = len(sizes) - 1, 2 * len(sizes) - 2
         self.support = 0, math.inf if factor else 0
-
-    def statistic(self, sums: NDArray[Any]) -> Floats:
-        """Return the statistic of each column of sums, rounded only once."""
-        n = np.array(self.sizes, object)[:, None]
-        size, common = sum(self.sizes), math.lcm(*self.sizes)
-        gaps = size * sums.astype(object) - self.total * n
-        scale = self.factor / (common * size**2)
-        whole = (common // n * gaps**2).sum(axis=0) * scale.numerator
-        return np.asarray(whole / scale.denominator, float)
-
-    def sweep(
-        self, observed: float | None, dtype: type, budget: Budget
-    ) -> tuple[Floats, Weights, Any, Any]:
-        """Return the undecided values, their weights, the tail and total."""
-        budget.spend(self.stages * STAGE_WORK)
-        weights: Weights = np.ones(1, dtype)
-        total: Numeric = 1
-        states, tail = self.start(), 0 * total
-        price = (
-            CHILD_WORK * len(states) * (1 if dtype is float else INTEGER_COST)
-        )
-        for stage in range(self.stages):
-            if observed is not None:
-                distance, reach = self.outlook(stage, states)
-                excess = distance - math.sqrt(observed / self.factor)
-                reach = reach + 1e-9 * (1 + distance)
-                tail += weights[excess > reach].sum()
-                undecided = np.abs(excess) <= reach
-                states, weights = states[:, undecided], weights[undecided]
-            if not len(weights):
-                break
-            children = len(weights) * self.moves(stage)
-            budget.require(price * children * (self.stages - stage) / 4)
-            budget.spend(price * children, children * (len(states) + 4))
-            states, weights, choices = self.children(stage, states, weights)
-            sort_equal_groups(states, self.sizes)
-            states, weights = merged_states(states, weights)
-            tail, total = tail * choices, total * choices
-            if dtype is float and total > 2**100:
-                tail, total = tail / 2**100, total / 2**100
-                weights = weights / 2**100
-        budget.spend(10 * price * len(weights))
-        return self.statistic(states), weights, tail, total
 
     def ratio(self, region: Region, dtype: type, budget: Budget) -> Any:
         """Return the p-value's numerator and denominator."""
         if not self.factor:
             return 1, 1
-        values, weights, tail, total = self.sweep(
-            region.counted.high, dtype, budget
+        radius = math.sqrt(region.counted.high / self.factor)
+        sums, weights, tail, total = sweep(
+            self.recurrence(), radius, dtype, budget
         )
+        values = between_groups(sums, self.sizes, self.factor)
         halves = 2 * tail + (region.halves(values) * weights).sum()
         return min(halves, 2 * total), 2 * total
 
@@ -141,152 +156,166 @@ class GroupSums(Distribution):
         return Fraction(*self.ratio(region, object, budget))
 
     def counts(self, budget: Budget) -> Counts:
-        tally = Counter[Any]()
-        for value, weight in zip(*self.sweep(None, object, budget)[:2]):
-            tally[value] += weight
-        return tally
+        sums, weights, _, _ = sweep(self.recurrence(), None, object, budget)
+        values = between_groups(sums, self.sizes, self.factor)
+        kept, totals = sort_and_merge(values, weights)
+        return dict(zip(values[kept], totals))
 
     def asymptotic(self) -> Distribution:
         return ChiSquare(len(self.sizes) - 1 if self.factor else 0)
 
     def approximation(self, t: Numeric) -> Distribution | None:
-        return self.asymptotic() if self.effective_size >= 100 else None
-
-    def start(self) -> States:
-        """Return the one state before the first stage."""
-        raise NotImplementedError
-
-    def moves(self, stage: int) -> int:
-        """Return the most children that a state can have."""
-        raise NotImplementedError
-
-    def outlook(self, stage: int, states: States) -> tuple[Floats, Numeric]:
-        """Return |d| for each state, and a bound on |e|."""
-        raise NotImplementedError
-
-    def children(
-        self, stage: int, states: States, weights: Weights
-    ) -> tuple[States, Weights, int]:
-        """Return the children, their weights and the number of choices."""
-        raise NotImplementedError
+        is_large = self.effective_size >= LEAST_EFFECTIVE_GROUP
+        return self.asymptotic() if is_large else None
 
 
-def whole_scores(ties: Integers) -> Integers:
-    """Return the least whole numbers from 0 that are spaced as midranks."""
-    scores = doubled_midranks(ties) - doubled_midranks(ties[:1])
-    return np.asarray(scores // max(np.gcd.reduce(scores), 1))
+class RankScores(NamedTuple):
+    """The least whole numbers from 0 that are spaced as the midranks are."""
+
+    values: Integers  # one for each tie group
+    step: int
+    mean: Fraction
+    spread: Fraction  # V
+    skewness: float
+    kurtosis: float
 
 
-def central_moments(scores: Integers, ties: Integers) -> Floats:
-    """Return the second, third and fourth central moments of the scores."""
-    shares = ties / ties.sum()
-    gaps = scores - shares @ scores
-    squares = shares * gaps * gaps
-    return np.array([squares.sum(), squares @ gaps, squares @ (gaps * gaps)])
+def rank_scores(ties: Integers) -> RankScores:
+    """Score the tie groups of these sizes."""
+    n, gaps = int(ties.sum()), doubled_midranks(ties) - (ties[0] + 1)
+    step = int(np.gcd.reduce(gaps)) or 1
+    cubes = (ties.astype(whole_type(n * int(ties.max()) ** 2)) ** 3).sum()
+    spread = Fraction(n**3 - int(cubes), 3 * step**2)
+    values, mean = gaps // step, Fraction(n - int(ties[0]), step)
+    z = (values - float(mean)) / math.sqrt(spread / n or 1)
+    shares = ties * z * z / n
+    return RankScores(values, step, mean, spread, shares @ z, shares @ (z * z))
 
 
-def power_sum(scores: Integers, ties: Integers, power: int) -> int:
-    """Add a power of every observation's score, without overflow."""
-    fits = int(scores.max()) ** power * int(ties.sum()) < 2**63
-    return int(ties @ (scores if fits else scores.astype(object)) ** power)
+def rank_by_rank(
+    sizes: list[int], ties: Integers, scores: RankScores
+) -> Recurrence:
+    """Give each score in turn to one of the free places in the groups."""
+    bits = (sizes[-1] * int(scores.values[-1])).bit_length()
+    if sizes[-1] << bits >= 2**30:
+        raise OverBudget
+    order = np.argsort(2 * ties > sum(sizes), kind="stable")
+    queue = scores.values[order].repeat(ties[order].astype(np.intp))
+    n, k = np.array(sizes, np.int32)[:, None], len(sizes)
+
+    def outlook(stage: int, states: States) -> tuple[Floats, Numeric]:
+        rest = queue[stage:]
+        free, sums = states >> bits, states & (1 << bits) - 1
+        gaps = sums + free * rest.mean() - n * float(scores.mean)
+        reach = np.sqrt((free / n).max(axis=0) * (rest.var() * len(rest)))
+        return np.sqrt((gaps * gaps / n).sum(axis=0)), reach
+
+    def children(stage: int, states: States, weights: Weights) -> Any:
+        found, shares = [], []
+        for group, free in enumerate(states >> bits):
+            found.append(states.compress(free > 0, axis=1))
+            found[-1][group] += int(queue[stage]) - (1 << bits)
+            shares.append((weights * free)[free > 0])
+        return np.hstack(found), np.hstack(shares), len(queue) - stage
+
+    start = n << bits
+    return Recurrence(sizes, len(queue), start, lambda _: k, outlook, children)
 
 
 SHUFFLE_WORK = 20  # steps to move one value
 
 
-class KruskalWallis(GroupSums):
+class TableStatistic(Distribution):
+    """A statistic of a table with fixed margins, which can be simulated."""
+
+    of_tables: Callable[..., Numeric]  # stacked on the last axis
+    of_lists: Callable[..., Numeric]  # one list in each row
+
+    def __init__(
+        self, rows: Integers, columns: Integers, list_work: float
+    ) -> None:
+        self.margins, self.list_work = (rows, columns), list_work
+        self.draw_work = min(CELL_WORK * len(rows) * len(columns), list_work)
+
+    def random_lists(self, count: int, rng: np.random.Generator) -> Integers:
+        """List each subject's column, taking the rows of the table in turn."""
+        sizes = self.margins[1].astype(np.intp)
+        columns = np.arange(len(sizes), dtype=np.int64).repeat(sizes)
+        return rng.permuted(np.tile(columns, (count, 1)), axis=1)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Numeric:
+        if self.draw_work < self.list_work:
+            return self.of_tables(draw_tables(*self.margins, count, rng))
+        return self.of_lists(self.random_lists(count, rng))
+
+
+class KruskalWallis(GroupSums, TableStatistic):
     """The distribution of H, for a table of groups by tie groups."""
 
     def __init__(self, table: Integers) -> None:
-        self.table = table[table.sum(axis=1).argsort()]
-        self.ties, sizes = table.sum(axis=0), self.table.sum(axis=1).tolist()
-        self.scores, n = whole_scores(self.ties), sum(sizes)
-        total, squares = (power_sum(self.scores, self.ties, p) for p in (1, 2))
-        spread = n * squares - total**2
-        super().__init__(
-            sizes, total, Fraction(spread and n * (n - 1), spread or 1)
-        )
-        second, _, fourth = central_moments(self.scores, self.ties)
-        self.effective_size = sizes[0] * second**2 / (fourth or 1)
-        self.draw_work = min(CELL_WORK * table.size, SHUFFLE_WORK * n)
-        self.stages, self.bits = (
-            n,
-            (sizes[-1] * int(self.scores[-1])).bit_length(),
-        )
-        self.observed = self.statistic(
-            self.sums_of(self.table[..., None])
-        ).item()
+        table = table[table.sum(axis=1).argsort()]
+        sizes, ties, n = table.sum(axis=1), table.sum(axis=0), int(table.sum())
+        self.scores = scores = rank_scores(ties)
+        factor = scores.spread and (n - 1) / scores.spread
+        GroupSums.__init__(self, sizes.tolist(), factor)
+        TableStatistic.__init__(self, sizes, ties, SHUFFLE_WORK * n)
+        self.effective_size = sizes[0] / (scores.kurtosis or math.inf)
+        self.observed = self.of_tables(table[..., None]).item()
 
-    def sums_of(self, tables: Integers) -> NDArray[Any]:
-        """Return the groups' sums, for tables stacked along the last axis."""
-        whole = tables if self.total < 2**63 else tables.astype(object)
-        return np.asarray(self.scores @ whole)
+    def recurrence(self) -> Recurrence:
+        return rank_by_rank(self.sizes, self.margins[1], self.scores)
 
-    def start(self) -> States:
-        if self.sizes[-1] << self.bits >= 2**30:
-            raise OverBudget
-        is_large = 2 * self.ties > self.stages
-        order = np.argsort(self.ties * is_large, kind="stable")
-        self.queue = self.scores[order].repeat(self.ties[order])
-        return np.array([[n << self.bits] for n in self.sizes], np.int32)
+    def of_tables(self, tables: Integers) -> Floats:
+        whole = whole_type(float(self.scores.mean) * sum(self.sizes))
+        sums = self.scores.values.astype(whole) @ tables
+        return between_groups(sums, self.sizes, self.factor)
 
-    def moves(self, stage: int) -> int:
-        return len(self.sizes)
-
-    def outlook(self, stage: int, states: States) -> tuple[Floats, Numeric]:
-        rest, n = self.queue[stage:], np.array(self.sizes)[:, None]
-        free, sums = states >> self.bits, states & (1 << self.bits) - 1
-        gaps = sums + free * rest.mean() - n * (self.total / self.stages)
-        reach = np.sqrt((free / n).max(axis=0) * (rest.var() * len(rest)))
-        return np.sqrt((gaps * gaps / n).sum(axis=0)), reach
-
-    def children(
-        self, stage: int, states: States, weights: Weights
-    ) -> tuple[States, Weights, int]:
-        children, shares = [], []
-        for group, free in enumerate(states >> self.bits):
-            children.append(states.compress(free > 0, axis=1))
-            children[-1][group] += int(self.queue[stage]) - (1 << self.bits)
-            shares.append((weights * free)[free > 0])
-        return np.hstack(children), np.hstack(shares), self.stages - stage
-
-    def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        if self.draw_work < SHUFFLE_WORK * self.stages:
-            return self.statistic(
-                self.sums_of(random_tables(self.table, count, rng))
-            )
-        rows = np.tile(self.scores.repeat(self.ties), (count, 1))
+    def of_lists(self, lists: Integers) -> Floats:
         starts = np.cumsum([0, *self.sizes[:-1]])
-        sums = np.add.reduceat(rng.permuted(rows, axis=1), starts, axis=1)
-        return self.statistic(sums.T)
-
-
-@cache
-def orderings(scores: tuple[int, ...]) -> States:
-    """Return each different ordering of some sorted scores, as a column."""
-    if len(scores) == 1:
-        return np.array([scores], np.int32)
-    columns = []
-    for i in map(scores.index, set(scores)):
-        rest = orderings(scores[:i] + scores[i + 1 :])
-        columns.append(np.insert(rest, 0, scores[i], axis=0))
-    return np.hstack(columns)
+        sums = np.add.reduceat(self.scores.values[lists], starts, axis=1)
+        return between_groups(sums.T, self.sizes, self.factor)
 
 
 def block_ranks(values: NDArray[Any]) -> Integers:
     """Return twice the midranks within each row, counted from 0."""
-    order = values.argsort(axis=1)
-    ordered = np.take_along_axis(values, order, axis=1)
-    places = np.arange(values.shape[1], dtype=np.int64)
-    is_edge = np.pad(
-        ordered[:, 1:] != ordered[:, :-1],
-        ((0, 0), (1, 1)),
-        constant_values=True,
-    )
-    first = np.maximum.accumulate(places * is_edge[:, :-1], axis=1)
-    from_end = np.maximum.accumulate(places * is_edge[:, :0:-1], axis=1)
-    ranks = first + places[-1] - from_end[:, ::-1]
-    return np.take_along_axis(ranks, order.argsort(axis=1), axis=1)
+    starts, sizes = tie_runs(np.sort(values, axis=1))
+    places = values.argsort(axis=1).argsort(axis=1)
+    return np.take_along_axis(2 * starts + sizes - 1, places, axis=1)
+
+
+@cache
+def orderings(ranks: tuple[int, ...]) -> States:
+    """Return each different ordering of some sorted ranks, as a column."""
+    if len(ranks) == 1:
+        return np.array([ranks], np.int32)
+    columns = []
+    for i in map(ranks.index, set(ranks)):
+        rest = orderings(ranks[:i] + ranks[i + 1 :])
+        columns.append(np.insert(rest, 0, ranks[i], axis=0))
+    return np.hstack(columns)
+
+
+def block_by_block(ranks: Integers) -> Recurrence:
+    """Give each block's ranks in turn to the treatments."""
+    blocks, k = ranks.shape
+    distances = np.linalg.norm(ranks - (k - 1), axis=1)
+    reaches = distances[::-1].cumsum()[::-1]
+
+    def moves(stage: int) -> int:
+        ties = Counter(ranks[stage].tolist()).values()
+        return min(multinomial(ties), 2**63)  # a price must fit in a float
+
+    def outlook(stage: int, states: States) -> tuple[Floats, Numeric]:
+        gaps = states - stage * (k - 1.0)
+        return np.sqrt((gaps * gaps).sum(axis=0)), reaches[stage]
+
+    def children(stage: int, states: States, weights: Weights) -> Any:
+        added = orderings(tuple(sorted(ranks[stage].tolist())))
+        found = (added[:, :, None] + states[:, None]).reshape(k, -1)
+        return found, np.tile(weights, added.shape[1]), added.shape[1]
+
+    start = np.zeros((k, 1), np.int32)
+    return Recurrence([1] * k, blocks, start, moves, outlook, children)
 
 
 class Friedman(GroupSums):
@@ -295,40 +324,18 @@ class Friedman(GroupSums):
     def __init__(self, ranks: Integers) -> None:
         k = ranks.shape[1]
         squares = (ranks - (k - 1)) ** 2
-        spreads = squares.sum(axis=1)
-        order = np.argsort(-spreads)[: np.count_nonzero(spreads)]
-        self.ranks, spread = ranks[order], int(spreads.sum())
-        factor = Fraction(spread and k - 1, spread or 1)
-        super().__init__([1] * k, int(self.ranks.sum()), factor)
-        self.reaches = np.sqrt(spreads[order])[::-1].cumsum()[::-1]
-        fourth = (squares.astype(float) ** 2).sum()
-        self.effective_size = spread**2 / (k * fourth or 1)
-        self.stages, self.draw_work = (
-            len(order),
-            SHUFFLE_WORK * (self.ranks.size + 1),
-        )
-        self.observed = self.statistic(self.ranks.sum(axis=0)[:, None]).item()
+        spreads, spread = squares.sum(axis=1), Fraction(int(squares.sum()))
+        self.ranks = ranks[np.argsort(-spreads)[: np.count_nonzero(spreads)]]
+        super().__init__([1] * k, spread and (k - 1) / spread)
+        fourth_powers = np.square(squares, dtype=float).sum()
+        self.effective_size = int(spread) ** 2 / (k * fourth_powers or 1)
+        self.draw_work = SHUFFLE_WORK * (self.ranks.size + 1)
+        sums = self.ranks.sum(axis=0)[:, None]
+        self.observed = between_groups(sums, self.sizes, self.factor).item()
 
-    def start(self) -> States:
-        return np.zeros((len(self.sizes), 1), np.int32)
-
-    def moves(self, stage: int) -> int:
-        ties = Counter(self.ranks[stage].tolist()).values()
-        return min(multinomial(ties), 10**18)
-
-    def outlook(self, stage: int, states: States) -> tuple[Floats, Numeric]:
-        gaps = states - stage * (len(states) - 1.0)
-        return np.sqrt((gaps * gaps).sum(axis=0)), self.reaches[stage]
-
-    def children(
-        self, stage: int, states: States, weights: Weights
-    ) -> tuple[States, Weights, int]:
-        moves = orderings(tuple(sorted(self.ranks[stage].tolist())))
-        children = (moves[:, :, None] + states[:, None]).reshape(
-            len(states), -1
-        )
-        return children, np.tile(weights, moves.shape[1]), moves.shape[1]
+    def recurrence(self) -> Recurrence:
+        return block_by_block(self.ranks)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         shuffled = rng.permuted(np.tile(self.ranks, (count, 1, 1)), axis=2)
-        return self.statistic(shuffled.sum(axis=1).T)
+        return between_groups(shuffled.sum(axis=1).T, self.sizes, self.factor)

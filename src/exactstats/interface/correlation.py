@@ -15,15 +15,20 @@ from typing import Any
 import numpy as np
 
 from exactstats.computing.confidence import sided_interval
+from exactstats.computing.inversion_counts import untied_pairs
 from exactstats.computing.rank_correlation import (
     Association,
     Kendall,
     Spearman,
-    association_significance,
-    coefficient_limits,
-    not_all_tied,
+    equivalent_test,
 )
-from exactstats.computing.significance import Procedure
+from exactstats.computing.rank_intervals import (
+    RHO,
+    TAU_B,
+    Coefficient,
+    coefficient_limits,
+)
+from exactstats.computing.significance import Procedure, significance
 from exactstats.core.null_distribution import Alternative
 from exactstats.interface.batches import Batch, result_or_batch
 from exactstats.interface.effects import EffectResult
@@ -44,6 +49,7 @@ from exactstats.interface.results import Axis
 from exactstats.interface.samples import Samples
 from exactstats.interface.several_groups import SeveralResult
 from exactstats.interface.signatures import on_samples, on_several
+from exactstats.interface.van_elteren import PairShareResult
 from exactstats.support.basics import Integers
 from exactstats.support.interval import Interval
 from exactstats.support.reports import listed
@@ -65,7 +71,8 @@ class CorrelationResult(SamplesResult, EffectResult):
     """
 
     _null: Association
-    _levels: tuple[Integers, Integers]
+    _coefficient: Coefficient
+    _levels: list[Integers]
 
     _columns = "estimate", "total"
 
@@ -81,7 +88,7 @@ class CorrelationResult(SamplesResult, EffectResult):
 
     def _limits(self, alpha: Fraction) -> Interval:
         limits = partial(
-            coefficient_limits, self._null, self._levels, self.estimate
+            coefficient_limits, self._coefficient, self._levels, self.estimate
         )
         span = -1.0, 1.0
         return sided_interval(
@@ -90,7 +97,10 @@ class CorrelationResult(SamplesResult, EffectResult):
 
     def _facts(self) -> dict[str, str]:
         seen = f"{listed(self._names)}, n = {self.total:,}"
-        return {"variables": seen, self._null.name: f"{self.estimate:.4g}"}
+        return {
+            "variables": seen,
+            self._coefficient.symbol: f"{self.estimate:.4g}",
+        }
 
     def _finding(self) -> str:
         x, y = self._samples.names
@@ -100,7 +110,7 @@ class CorrelationResult(SamplesResult, EffectResult):
             )
         return (
             f"In {self.total:,} subjects, the rank correlation of {x} with "
-            f"{y} was {self._null.name} = {self._effect()}"
+            f"{y} was {self._coefficient.symbol} = {self._effect()}"
         )
 
     def _why_null_is_kept(self) -> str:
@@ -110,23 +120,26 @@ class CorrelationResult(SamplesResult, EffectResult):
         null = self._test.null
         scale = math.sqrt(self._null.variance / (null.variance or 1))
         scale /= self._null.greatest or 1
-        return Axis(self._null.name, scale or 1, -scale * float(null.mean))
+        return Axis(
+            self._coefficient.symbol, scale or 1, -scale * float(null.mean)
+        )
 
 
 def correlation_row(
-    kind: type[Association], samples: Samples, how: Procedure
+    kind: type[Spearman | Kendall], samples: Samples, how: Procedure
 ) -> CorrelationResult:
     """Test one set of subjects."""
-    (_, x, x_ties), (_, y, y_ties) = (
-        np.unique(values, return_inverse=True, return_counts=True)
-        for values in samples.values
-    )
-    null = kind(x_ties.astype(np.int64), y_ties.astype(np.int64))
+    x, y = (np.unique(v, return_inverse=True)[1] for v in samples.values)
+    null = kind(*(np.bincount(v).astype(np.int64) for v in (x, y)))
     observed = int(null.of_lists(y[x.argsort()][None])[0])
-    test = association_significance(null, observed, how)
-    ratio = float(observed - null.mean) / (null.greatest or math.nan)
-    estimate = np.clip(ratio, -1, 1)
-    return CorrelationResult(float(estimate), test, samples, null, (x, y))
+    test = significance(*equivalent_test(null, observed), how)
+    r = np.clip(
+        float(observed - null.mean) / (null.greatest or math.nan), -1, 1
+    )
+    coefficient = RHO if kind is Spearman else TAU_B
+    return CorrelationResult(
+        float(r), test, samples, null, coefficient, [x, y]
+    )
 
 
 @on_samples
@@ -205,14 +218,16 @@ def kendall(
     return result_or_batch(samples, partial(correlation_row, Kendall), how)
 
 
-class JonckheereResult(SeveralResult):
+class JonckheereResult(SeveralResult, PairShareResult):
     """The result of `jonckheere`. Its statistic is J.
 
     Attributes
     ----------
     rising : float
         Among the pairs of subjects from different groups, the share in which
-        the later group has the higher value. A tie counts half.
+        the later group has the higher value. A tie counts half. It is the
+        `estimate`. Its ``confidence_interval()`` errs on the wide side, above
+        all with ties, and does not invert the test.
 
     Examples
     --------
@@ -226,6 +241,7 @@ class JonckheereResult(SeveralResult):
 
     title = "Jonckheere–Terpstra test"
     _symbol = "J"
+    _estimated = "rising"
     _columns = "groups", "total", "rising"
 
     def _value(self) -> str:
@@ -238,13 +254,13 @@ class JonckheereResult(SeveralResult):
 def jonckheere_row(samples: Samples, how: Procedure) -> JonckheereResult:
     """Test one set of ordered groups."""
     table = samples.tie_table()[1]
-    null = Kendall(table.sum(axis=1), table.sum(axis=0))
-    s = int(null.of_tables(table[..., None])[0])
-    test = association_significance(null, s, how)
-    pairs = not_all_tied(null.ties[0], 2) // 2
+    sizes = table.sum(axis=1)
+    null = Kendall(sizes, table.sum(axis=0))
+    s, pairs = int(null.of_tables(table)), untied_pairs(sizes)
+    test = significance(*equivalent_test(null, s), how)
     axis = Axis("J", 0.5, float(pairs - test.null.mean) / 2)
-    j = (pairs + s) / 2
-    return JonckheereResult(j, test, samples, axis, j / pairs)
+    j, k = (pairs + s) / 2, pairs / (null.n - int(sizes.min()))
+    return JonckheereResult(j, test, k, samples, axis, j / pairs)
 
 
 @on_several

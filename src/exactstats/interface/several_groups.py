@@ -1,17 +1,23 @@
-"""The functions for several groups.
+"""The functions that ask whether groups differ.
 
-The public functions kruskal_wallis and friedman, and their results. The
-course derives both tests, and a chapter of Computing the recurrence that
-makes them exact.
+The public functions kruskal_wallis, friedman and kolmogorov_smirnov, and
+their results. Each asks whether some groups differ, without estimating one
+effect. The first two can be followed by a table of comparisons between
+pairs of groups.
 
 Generated from book/interface/several_groups.md: edit it there.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
 
 from exactstats.computing.binomial import binomial_significance
+from exactstats.computing.budget import with_progress
+from exactstats.computing.lattice_paths import Smirnov
 from exactstats.computing.significance import Procedure, significance
 from exactstats.computing.state_recurrence import (
     Friedman,
@@ -19,25 +25,36 @@ from exactstats.computing.state_recurrence import (
     block_ranks,
 )
 from exactstats.computing.tails import rank_sum_null
-from exactstats.interface.adjust import Adjustment
+from exactstats.core.null_distribution import Alternative, Rule
+from exactstats.interface.adjust import Adjustment, adjust
 from exactstats.interface.batches import Batch, result_or_batch
 from exactstats.interface.findings import SamplesResult
 from exactstats.interface.options import (
     ChiSquareMethod,
+    MethodName,
     NanPolicy,
     Seed,
     as_procedure,
     as_rule,
 )
 from exactstats.interface.paired import sign_test_row
-from exactstats.interface.pairwise import Pairwise, each_pair
 from exactstats.interface.rank_sum import rank_sum_row
-from exactstats.interface.reading_samples import as_several
-from exactstats.interface.results import Axis
+from exactstats.interface.reading_samples import (
+    SamplesLike,
+    as_samples,
+    as_several,
+)
+from exactstats.interface.results import Axis, Result, describe_pvalue
 from exactstats.interface.samples import Samples
-from exactstats.interface.signatures import on_several
+from exactstats.interface.signatures import on_samples, on_several
 from exactstats.ranks.statistic import doubled_u
-from exactstats.support.reports import counted, format_number, listed
+from exactstats.support.reports import (
+    counted,
+    format_number,
+    html_report,
+    listed,
+    text_table,
+)
 
 
 class SeveralResult(SamplesResult):
@@ -70,6 +87,74 @@ class SeveralResult(SamplesResult):
 
     def _axis(self) -> Axis:
         return self._scale
+
+
+def each_pair(
+    samples: Samples, test: Callable[[Samples, Procedure], Result]
+) -> dict[tuple[str, str], Result]:
+    """Make a two-sample test of every pair of the samples."""
+    pairs, results = list(combinations(range(len(samples.names)), 2)), {}
+    for i, j in with_progress(pairs, len(pairs)):
+        names = samples.names[i], samples.names[j]
+        records = samples.records[i], samples.records[j]
+        weights = samples.weights and (samples.weights[i], samples.weights[j])
+        pair = replace(samples, records=records, names=names, weights=weights)
+        results[names] = test(pair, Procedure(Rule()))
+    return results
+
+
+class Pairwise(dict[str, list[Any]]):
+    """A test for every pair of groups, as a dictionary of columns.
+
+    The columns are ``first``, ``second``, the estimate of the effect,
+    ``method``, ``pvalue`` and ``adjusted``, so that ``pd.DataFrame(table)``
+    and ``pl.DataFrame(table)`` make a frame.
+
+    Attributes
+    ----------
+    results : dict
+        The full result for each pair of names.
+
+    Examples
+    --------
+    >>> import exactstats as es
+    >>> table = es.kruskal_wallis([1, 2, 3], [4, 5, 6], [7, 8, 9]).pairwise()
+    >>> table["pvalue"], table["second"]
+    ([0.1, 0.1, 0.1], ['sample 2', 'sample 3', 'sample 3'])
+    """
+
+    def __init__(
+        self,
+        results: dict[tuple[str, str], Result],
+        effect: str,
+        method: Adjustment,
+    ) -> None:
+        self.results, self._effect, self._method = results, effect, method
+        self["first"], self["second"] = map(list, zip(*results))
+        for name in effect, "method", "pvalue":
+            self[name] = [getattr(result, name) for result in results.values()]
+        self["adjusted"] = adjust(self["pvalue"], method).tolist()
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """Return the columns as a plain dictionary."""
+        return {name: list(column) for name, column in self.items()}
+
+    def _layout(self) -> tuple[str, list[list[str]]]:
+        lines = [["", self._effect, "method", "p", "adjusted p"]]
+        for row, (pair, result) in enumerate(self.results.items()):
+            effect = format_number(self[self._effect][row])
+            p = describe_pvalue(result._test.p).removeprefix("= ")
+            names, adjusted = " against ".join(pair), self["adjusted"][row]
+            lines.append([names, effect, result.method, p, f"{adjusted:.3g}"])
+        title = f"{result.title} of each pair, adjusted by {self._method!r}"
+        return title, lines
+
+    def __repr__(self) -> str:
+        return text_table(*self._layout())
+
+    def _repr_html_(self) -> str:
+        title, (heading, *rows) = self._layout()
+        return html_report(title, rows, heading)
 
 
 class KruskalWallisResult(SeveralResult):
@@ -107,8 +192,9 @@ def kruskal_wallis_row(
     if len(table) > 2 or not how.method.exact:
         test, axis = significance(null, null.observed, how), Axis("H")
     else:
-        ranks = rank_sum_null(null.ties, samples.sizes[0])
-        test = significance(ranks, doubled_u(null.ties, table[0]), how)
+        ties = table.sum(axis=0)
+        ranks = rank_sum_null(ties, samples.sizes[0])
+        test = significance(ranks, doubled_u(ties, table[0]), how)
         axis = Axis(f"U of {samples.names[0]}", 0.5)
     return KruskalWallisResult(null.observed, test, samples, axis)
 
@@ -232,3 +318,77 @@ def friedman(
     rule = as_rule("two-sided", "distance", mid_p)
     how = as_procedure(rule, method, rng, "chi-square")
     return result_or_batch(samples, friedman_row, how)
+
+
+class SmirnovResult(SeveralResult):
+    """The result of `kolmogorov_smirnov`. Its statistic is the gap D.
+
+    Examples
+    --------
+    >>> import exactstats as es
+    >>> es.kolmogorov_smirnov([1, 2, 3, 7], [4, 5, 6, 8]).statistic
+    0.75
+    """
+
+    title = "Kolmogorov–Smirnov test"
+    _symbol = "D"
+
+    def _value(self) -> str:
+        x, y = self._samples.names
+        gap = {
+            "two-sided": "between the two distribution functions",
+            "greater": f"in the direction of lower values of {x} than of {y}",
+            "less": f"in the direction of higher values of {x} than of {y}",
+        }
+        return f"{super()._value()}, the greatest gap {gap[self.alternative]}"
+
+
+def smirnov_row(samples: Samples, how: Procedure) -> SmirnovResult:
+    """Test one pair of samples."""
+    table, (m, n) = samples.tie_table()[1], samples.sizes
+    null = Smirnov(table.sum(axis=0), m, how.rule.alternative)
+    gap = int(null.of_tables(table))
+    test = significance(null, gap, how)
+    return SmirnovResult(gap / (m * n), test, samples, Axis("D", 1 / (m * n)))
+
+
+@on_samples
+def kolmogorov_smirnov(
+    x: SamplesLike,
+    y: SamplesLike | None = None,
+    alternative: Alternative = "two-sided",
+    *,
+    mid_p: bool = False,
+    method: MethodName = "auto",
+    rng: Seed = None,
+    nan_policy: NanPolicy = "raise",
+    axis: int | None = None,
+) -> SmirnovResult | Batch[SmirnovResult]:
+    """Compare the whole distributions of two independent samples.
+
+    It is exact, with or without ties, to about a million observations.
+
+    Parameters
+    ----------
+    x, y : array_like
+        As for `rank_sum`.
+    alternative : {"two-sided", "less", "greater"}
+        As in SciPy: "greater" means that the distribution function of x is
+        somewhere above that of y, so that x has more *low* values.
+    mid_p, method, rng, nan_policy, axis
+        The shared options; see `Result`.
+
+    Returns
+    -------
+    SmirnovResult or Batch
+
+    Examples
+    --------
+    >>> import exactstats as es
+    >>> x, y = [1, 2, 2, 3, 5, 7], [2, 3, 3, 5, 8, 9, 9]
+    >>> es.kolmogorov_smirnov(x, y).fraction
+    Fraction(40, 143)
+    """
+    samples = as_samples(x, y, nan_policy, axis)
+    how = as_procedure(as_rule(alternative, "distance", mid_p), method, rng)
+    return result_or_batch(samples, smirnov_row, how)

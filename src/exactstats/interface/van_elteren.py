@@ -10,8 +10,11 @@ Generated from book/interface/van_elteren.md: edit it there.
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
+from exactstats.computing.confidence import sided_interval
+from exactstats.computing.rank_intervals import share_limits
 from exactstats.computing.significance import (
     EXACT,
     Procedure,
@@ -21,6 +24,8 @@ from exactstats.computing.significance import (
 from exactstats.computing.subset_sums import Urn
 from exactstats.computing.tails import score_sum_null
 from exactstats.core.null_distribution import Alternative
+from exactstats.interface.effects import EffectResult
+from exactstats.interface.groups import Groups
 from exactstats.interface.options import (
     NanPolicy,
     NormalMethod,
@@ -28,11 +33,12 @@ from exactstats.interface.options import (
     TailRule,
     score_procedure,
 )
-from exactstats.interface.reading_samples import Grouped, SampleLike, as_strata
-from exactstats.interface.results import Axis, Result
+from exactstats.interface.reading_samples import SampleLike, as_strata
+from exactstats.interface.results import Axis
 from exactstats.interface.samples import Samples
-from exactstats.ranks.statistic import doubled_midranks, doubled_u
+from exactstats.ranks.statistic import doubled_midranks
 from exactstats.support.basics import Integers, TooLargeError
+from exactstats.support.interval import Interval
 from exactstats.support.reports import counted, format_number
 
 LONGEST_MULTIPLE = 2**256
@@ -63,7 +69,43 @@ def weighted_rank_test(
     return test, 1 / (2 * multiple)
 
 
-class VanElterenResult(Result):
+def weighted_effect(tables: Sequence[Integers]) -> tuple[float, float, float]:
+    """Return the statistic, the average superiority, and k."""
+    statistic = mean = weight = heaviest = Fraction(0)
+    for table in tables:
+        m, n = table.sum(axis=1).tolist()
+        ranks = doubled_midranks(table.sum(axis=0)).astype(object)
+        statistic += Fraction(ranks @ table[0], 2 * (m + n + 1))
+        mean += Fraction(m, 2)
+        weight += Fraction(m * n, m + n + 1)
+        heaviest = max(heaviest, Fraction(max(m, n), m + n + 1))
+    superiority = Fraction(1, 2) + (statistic - mean) / weight
+    return float(statistic), float(superiority), float(weight / heaviest)
+
+
+class PairShareResult(EffectResult):
+    """The result of a test whose effect is a share of pairs."""
+
+    _k: float
+
+    @property
+    def _no_effect(self) -> float:
+        return 0.5
+
+    def _limits(self, alpha: Fraction) -> Interval:
+        limits, span = (
+            partial(share_limits, self.estimate, self._k),
+            (0.0, 1.0),
+        )
+        return sided_interval(
+            limits, span, self.alternative, alpha, "approximate"
+        )
+
+    def _caution(self) -> str:
+        return ""
+
+
+class VanElterenResult(PairShareResult):
     """The result of `van_elteren`.
 
     Attributes
@@ -74,6 +116,8 @@ class VanElterenResult(Result):
     superiority : float
         The share of the pairs within a stratum in which x is the higher, ties
         counting half, averaged over the strata with the test's weights.
+        It is the `estimate`. Its ``confidence_interval()`` errs on the wide
+        side, above all with ties, and does not invert the test.
 
     Examples
     --------
@@ -88,6 +132,7 @@ class VanElterenResult(Result):
     _unit: float
 
     title = "van Elteren test"
+    _estimated = "superiority"
     _columns = "strata", "superiority"
 
     @property
@@ -137,7 +182,7 @@ Pair = Sequence[SampleLike]
 
 
 def van_elteren(
-    strata: Sequence[Pair] | Mapping[Any, Pair] | Grouped,
+    strata: Sequence[Pair] | Mapping[Any, Pair] | Groups,
     alternative: Alternative = "two-sided",
     *,
     two_sided: TailRule = "central",
@@ -183,16 +228,6 @@ def van_elteren(
             "no stratum holds both groups, so they cannot be compared within "
             "strata; check the strata, or merge some of them"
         )
-    won = pairs = lowest = Fraction(0)
-    for table in tables:
-        m, n = table.sum(axis=1).tolist()
-        counts = table.astype(object)
-        won += Fraction(
-            doubled_u(counts.sum(axis=0), counts[0]), 2 * (m + n + 1)
-        )
-        pairs += Fraction(m * n, m + n + 1)
-        lowest += Fraction(m * (m + 1), 2 * (m + n + 1))
     test, unit = weighted_rank_test(tables, how)
-    return VanElterenResult(
-        float(lowest + won), test, float(won / pairs), found, unit
-    )
+    statistic, superiority, k = weighted_effect(tables)
+    return VanElterenResult(statistic, test, k, superiority, found, unit)
