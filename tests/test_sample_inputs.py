@@ -219,9 +219,9 @@ def test_a_shift_in_time_has_a_unit():
         (pd.Series(words(X)), Y, "text"),
         (pd.Categorical(X), pd.Categorical(Y), "unordered categories"),
         (pl.Series(words(X), dtype=pl.Categorical), Y, "ordered categorical"),
-        (ordered(X), ordered(Y, WORDS[::-1]), "category orders differ"),
-        (list(Pain), list(Grade), "category orders differ"),
-        (ordered(X), Y, "categories but y holds numbers"),
+        (ordered(X), ordered(Y, WORDS[::-1]), r"\('none.* but .*\('awful"),
+        (list(Pain), list(Grade), r"\(<Pain.* but .*\(<Grade"),
+        (ordered(X), Y, "categories .* but y holds numbers"),
         (days(X), np.array(Y, "m8[D]"), "dates but y holds durations"),
         (FORMS["pandas zoned"](X), days(Y), "time zone but y holds dates"),
         ([datetime.now(UTC), date.min], days(Y), "mixes dates and dates with"),
@@ -296,7 +296,7 @@ def test_frames_must_not_list_their_columns_differently(frame, test, axis):
 def test_a_column_is_paired_along_the_observations_of_a_frame():
     wide, baseline = pd.DataFrame([[5, 6, 7], [0, 0, 9]]), pd.Series(X)
     assert es.sign_test(wide, baseline).pvalue.tolist() == [2 / 8, 1]
-    with pytest.raises(ValueError, match="indexes differ"):
+    with pytest.raises(ValueError, match="different places"):
         es.sign_test(wide, baseline[::-1])
 
 
@@ -325,9 +325,21 @@ def test_a_leading_column_of_names_labels_a_batch(frame):
     y = frame({"gene": ["g", "h"], "c": [5, 6], "d": [7, 8]})
     samples = as_samples(x, y)
     assert samples.labels == ("g", "h")
-    assert samples.row((1,)).y.tolist() == [6, 8]
+    assert samples.row((1,)).values[1].tolist() == [6, 8]
     with pytest.raises(ValueError, match="unclear which values go"):
         as_samples(x, y[::-1])
+
+
+def test_a_column_of_names_does_not_hide_the_index():
+    visits = pd.DataFrame({"id": list("ghi"), "a": X, "b": Y[1:]})
+    with pytest.raises(ValueError, match="indexes differ"):
+        as_samples(visits[::-1], pd.Series(X), axis=0, paired=True)
+
+
+def test_a_leading_column_of_dates_is_not_taken_for_names():
+    outcomes = pl.DataFrame({"left": days(X), "a": X, "b": X})
+    with pytest.raises(ValueError, match="mixes dates and other values"):
+        es.groups(outcomes, list("aab"))
 
 
 def test_an_index_labels_a_batch():
@@ -336,12 +348,11 @@ def test_an_index_labels_a_batch():
     assert as_samples(wide.reset_index(drop=True), Y).labels == ()
 
 
-def test_single_columns_are_never_many_tests_of_one_value():
+def test_single_columns_are_single_samples():
     x, y = np.c_[X], np.c_[Y[1:]]
-    assert as_samples(x, y).x.tolist() == X
-    assert as_samples(x, paired=True).x.tolist() == X
-    with pytest.raises(ValueError, match=r"single value.*axis=0"):
-        as_samples(x, y, axis=1)
+    assert as_samples(x, y).values[0].tolist() == X
+    assert as_samples(x, paired=True).values[0].tolist() == X
+    assert as_samples(x, y, axis=1).shape == (3,)  # unless that is asked for
 
 
 AGES = [61, 47, 55, 70, 38, 66] * 4
@@ -383,26 +394,28 @@ def test_honest_zeros_and_ones_are_a_sample(other):
         (X, np.array(1), [-1, 0, 1]),
         ([0.1, 0.3], Decimal("0.1"), [0, Fraction(1, 5)]),
         (days(X), date(2020, 2, 28), [-1, 0, 1]),
-        (ordered(X), "mild", [-1, 0, 1]),
+        (list(Pain)[:3], Pain.mild, [-1, 0, 1]),
         ([X, X], 1, [[-1, 0, 1]] * 2),
         (X, None, X),
     ],
 )
 def test_a_single_value_is_a_constant(x, constant, differences):
     samples = as_samples(x, constant, paired=True)
-    assert (samples.x - samples.y).tolist() == differences
+    assert (samples.values[0] - samples.values[1]).tolist() == differences
     assert samples.constant == (0 if constant is None else constant)
 
 
 @pytest.mark.parametrize(
     ("x", "y", "message"),
     [
-        (X, np.nan, "a sample or a number"),
+        (X, np.nan, "y is empty, or all of it is missing"),
+        (ordered(X), "mild", "y must be a list.*not str"),
+        (days(X), None, "dates are not differences"),
         ([Decimal("1e999999")], None, "exponent"),
         ([Decimal("1e-999999"), 0.5], None, "exponent"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), None, "same name"),
         (X, "greater", 'alternative="greater"'),
-        (sparse.eye_array(3), np.ones((2, 3, 3)), "axes must match"),
+        (sparse.eye_array(3), np.ones((2, 2, 3)), "axes must match"),
         (X, Y, "x has 3 values and y has 4"),
     ],
 )
@@ -417,12 +430,18 @@ def test_a_row_with_nothing_left_is_marked(form):
     assert as_samples(x, Y, "omit").missing.tolist() == [False, True, False]
     pairs = as_samples(x, [np.nan, 1], "omit", paired=True)
     assert pairs.missing.tolist() == [True, True, False]
-    assert (pairs.row((2,)).x.tolist(), pairs.row((2,)).dropped) == ([2], 1)
+    assert (pairs.row((2,)).values[0].tolist(), pairs.row((2,)).dropped) == (
+        [2],
+        1,
+    )
 
 
 def test_a_shared_sample_is_not_copied():
-    block = as_samples(np.ones((5, 3)), np.arange(1000.0)).rows(np.r_[4, 1])
-    assert (block.y.shape, block.y.strides[0]) == ((2, 1000), 0)
+    (block,) = as_samples(np.ones((5, 3)), np.arange(1e3)).blocks(np.r_[4, 1])
+    assert (block.values[1].shape, block.values[1].strides[0]) == (
+        (2, 1000),
+        0,
+    )
 
 
 @pytest.mark.parametrize(
@@ -437,14 +456,15 @@ def test_sparse_matrices_hold_what_dense_ones_do(form, axis):
         as_samples(form(x), form(y), axis=axis),
     )
     places = np.r_[3, 0]
-    assert np.array_equal(thin.rows(places).values, dense.rows(places).values)
+    (one,), (other,) = thin.blocks(places), dense.blocks(places)
+    assert np.array_equal(one.values, other.values)
     assert np.array_equal(thin.row((2,)).values, dense.row((2,)).values)
 
 
 def test_a_large_sparse_matrix_is_taken_in_blocks():
     samples = as_samples(sparse.eye_array(10**5), Y)
     first = next(samples.blocks(np.arange(10**5)))
-    assert np.array_equal(first.x, np.eye(10, 10**5))
+    assert np.array_equal(first.values[0], np.eye(10, 10**5))
     assert not samples.missing.any()
 
 
@@ -500,5 +520,8 @@ def test_an_incomplete_block_is_dropped_whole():
 
 def test_the_two_variables_of_a_correlation_keep_their_scales():
     pairs = as_pairs(ordered([2, None, 0]), [0.5, 1, 7], "omit")
-    assert (pairs.x.tolist(), pairs.y.tolist()) == ([2, 0], [0.5, 7])
+    assert (pairs.values[0].tolist(), pairs.values[1].tolist()) == (
+        [2, 0],
+        [0.5, 7],
+    )
     assert as_pairs(AGES, [True, False] * 12).sizes == (24, 24)

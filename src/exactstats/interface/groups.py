@@ -15,17 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from exactstats.interface.columns import Categories, headings, sole_column
-from exactstats.interface.crosstab import read_records
-from exactstats.interface.numbers import on_one_scale
-from exactstats.interface.options import NanPolicy
-from exactstats.interface.reading_samples import (
-    Grouped,
-    in_shape,
-    laid_out,
-    observations_last,
+from exactstats.interface.columns import dense
+from exactstats.interface.crosstab import Categories, read_records
+from exactstats.interface.lining_up import (
+    lined_up,
+    on_one_scale,
+    paired_up,
     read_sample,
 )
+from exactstats.interface.options import NanPolicy
 from exactstats.interface.samples import Samples, empty
 from exactstats.interface.tables import find_line, truth
 from exactstats.support.basics import Booleans, Integers
@@ -36,7 +34,7 @@ MOST_LISTED = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Groups(Grouped, Reported):
+class Groups(Reported):
     """Named samples, as `groups` returns them. Any test on samples takes this.
 
     ``groups["treated"]`` is an array of one group's values, with categories
@@ -62,18 +60,14 @@ class Groups(Grouped, Reported):
 
     names: tuple[Any, ...]
     dropped: int
-    _whole: Samples
-    _places: tuple[Integers, ...]
+    _samples: Samples
     _by: str
-    _strata: Categories | None
+    _strata: dict[Any, Samples]
 
     @property
     def sizes(self) -> tuple[int, ...]:
         """The number of subjects in each group."""
-        weights = self._whole.weights
-        if weights is None:
-            return tuple(map(len, self._places))
-        return tuple(int(weights[0][at].sum()) for at in self._places)
+        return self._samples.sizes
 
     def __len__(self) -> int:
         return len(self.names)
@@ -86,117 +80,57 @@ class Groups(Grouped, Reported):
 
     def __getitem__(self, label: object) -> Any:
         if isinstance(label, list):
-            chosen = [self._number(each) for each in label]
-            if len(set(chosen)) < max(len(chosen), 2):
-                raise ValueError("choose at least two groups, each only once")
-            names = tuple(self.names[number] for number in chosen)
-            places = tuple(self._places[number] for number in chosen)
-            return replace(self, names=names, _places=places)
-        one = self._at([self._places[self._number(label)]])
-        if one.gaps is None:
-            return one.x
-        return np.ma.array(one.x, mask=replace(one, records=one.gaps).x)
-
-    def _report(self) -> tuple[str, dict[str, str]]:
-        whole, shown = self._whole, self._at(self._places[:MOST_LISTED])
-        what = f"{whole.shape[0]:,} outcomes" if whole.shape else whole.outcome
-        title = f"{len(self):,} groups of {what or 'values'}"
-        title += f" by {self._by}" * bool(self._by)
-        title += ", matched by subject" * whole.paired
-        if self._strata is not None:
-            title += f", in {len(self._by_place()):,} strata"
-        title += f", {self.dropped:,} dropped as missing" * bool(self.dropped)
-        return title, {
-            name: f"n = {shown.sizes[i]:,}"
-            if whole.shape
-            else shown.describe(i).removeprefix(name)[2:-1]
-            for i, name in enumerate(shown.names[:MOST_LISTED])
-        }
+            return choose_groups(self, label)
+        one = self._samples.chosen([self._number(label)])
+        values = dense(one.values[0]).copy()
+        gaps = one.gaps and dense(replace(one, records=one.gaps).values[0])
+        return values if gaps is None else np.ma.array(values, mask=gaps)
 
     def _number(self, label: object) -> int:
         return find_line("the group", label, self.names, len(self))
 
-    def _at(self, places: Sequence[Integers]) -> Samples:
-        """Take a sample from the values for each list of places."""
-
-        def split(arrays: Any) -> Any:
-            return arrays and tuple(take(arrays[0], at) for at in places)
-
-        whole = self._whole
-        return replace(
-            whole,
-            records=split(whole.records),
-            gaps=split(whole.gaps),
-            weights=split(whole.weights),
-            names=tuple(group_name(name, self._by) for name in self.names),
-            dropped=self.dropped,
-        )
-
-    def _by_place(self) -> dict[Any, list[Integers]]:
-        """Split each group's places by stratum, leaving out empty strata."""
-        assert self._strata is not None
-        codes, labels = self._strata.codes, self._strata.labels
-        parts = [split_by(at, codes, len(labels)) for at in self._places]
-        found = zip(labels, map(list, zip(*parts)))
-        return {label: ats for label, ats in found if any(map(len, ats))}
-
-    def _samples(self, paired: bool, only_two: bool) -> Samples:
-        check_design(self, paired, only_two, stratified=False)
-        return self._at(self._places)
-
-    def _by_stratum(self) -> dict[Any, Samples]:
-        check_design(self, paired=False, only_two=True, stratified=True)
-        found = {
-            label: self._at(ats) for label, ats in self._by_place().items()
-        }
-        # The dropped subjects are counted once, in the first stratum.
-        return {
-            label: replace(samples, dropped=0) if number else samples
-            for number, (label, samples) in enumerate(found.items())
+    def _report(self) -> tuple[str, dict[str, str]]:
+        whole = self._samples
+        what = f"{whole.shape[0]:,} outcomes" if whole.shape else whole.outcome
+        title = f"{len(self):,} groups of {what or 'values'}"
+        title += f" by {self._by}" * bool(self._by)
+        title += ", matched by subject" * whole.paired
+        title += f", in {len(self._strata):,} strata" * bool(self._strata)
+        title += f", {self.dropped:,} dropped as missing" * bool(self.dropped)
+        return title, {
+            name: f"n = {whole.sizes[i]:,}"
+            if whole.shape
+            else whole.describe(i).removeprefix(name)[2:-1]
+            for i, name in enumerate(whole.names[:MOST_LISTED])
         }
 
 
-def group_name(label: object, by: str) -> str:
-    """Name a group for a sentence."""
-    text = label_text(label)
-    is_word = text[0].isalpha() and truth(label) is None
-    return text if is_word else f"{by or 'group'} = {text}"
+def choose_groups(data: Groups, labels: list[object]) -> Groups:
+    """Keep the groups with these labels, in this order."""
+    numbers = list(map(data._number, labels))
+    if len(set(numbers)) < max(len(numbers), 2):
+        raise ValueError("choose at least two groups, each only once")
+    names = tuple(data.names[number] for number in numbers)
+    parts = {key: part.chosen(numbers) for key, part in data._strata.items()}
+    strata = {key: part for key, part in parts.items() if any(part.sizes)}
+    samples = data._samples.chosen(numbers)
+    return Groups(names, data.dropped, samples, data._by, strata)
 
 
-def take(array: Any, places: Integers) -> Any:
-    """Return some subjects of a vector, a matrix or a sparse matrix."""
-    return array[places] if array.ndim == 1 else array[:, places]
-
-
-def split_by(places: Integers, codes: Integers, size: int) -> list[Integers]:
-    """Split places by their codes 0, 1, …, keeping their order."""
-    own = codes[places].astype(np.min_scalar_type(size))  # sorts by radix
-    ends = np.bincount(own.astype(np.intp), minlength=size).cumsum()
-    return np.split(places[own.argsort(kind="stable")], ends[:-1])
-
-
-def check_design(
-    data: Groups, paired: bool, only_two: bool, stratified: bool
-) -> None:
-    """Refuse groups whose design the test would ignore or lacks."""
-    has_subjects, has_strata = data._whole.paired, data._strata is not None
-    if has_strata and not stratified:
+def samples_of(data: Groups, paired: bool, only_two: bool) -> Samples:
+    """Return the samples, if the design is the one that the test assumes."""
+    if data._strata:
         raise ValueError(
             "these groups have strata, which this test would ignore; use "
             "van_elteren, or leave strata= out to pool them"
         )
-    if stratified and not has_strata:
-        raise ValueError(
-            "this test needs strata; pass es.groups(values, by, strata=), or "
-            "use rank_sum"
-        )
-    if has_subjects and not paired:
+    if data._samples.paired and not paired:
         raise ValueError(
             "these groups are matched by subject, and this test is for "
             "independent samples; use signed_rank, sign_test or friedman, or "
             "permutation_test with paired=True"
         )
-    if paired and not has_subjects:
+    if paired and not data._samples.paired:
         raise ValueError(
             "this test needs to know which values belong together; pass "
             "es.groups(values, by, subjects=), or for independent samples use "
@@ -208,27 +142,76 @@ def check_design(
             f"choose two, as in groups[{list(data.names[:2])}], or use "
             f"{'friedman' if paired else 'kruskal_wallis'}"
         )
+    return paired_up(data._samples) if paired else data._samples
+
+
+def strata_of(data: Groups) -> dict[Any, Samples]:
+    """Return the two samples of each stratum."""
+    if not data._strata:
+        raise ValueError(
+            "this test needs strata; pass es.groups(values, by, strata=), or "
+            "use rank_sum"
+        )
+    samples_of(replace(data, _strata={}), paired=False, only_two=True)
+    label, first = next(iter(data._strata.items()))
+    return data._strata | {label: replace(first, dropped=data.dropped)}
+
+
+def split_by(places: Integers, by: Categories) -> list[Integers]:
+    """Split places by their labels, keeping their order."""
+    codes = by.codes[places]  # of a narrow type, which sorts quickly
+    ends = np.bincount(codes, minlength=len(by.labels)).cumsum()
+    return np.split(places[codes.argsort(kind="stable")], ends[:-1])
+
+
+def split_groups(
+    by: Categories, counted: Booleans, complete: Booleans
+) -> dict[Any, Integers]:
+    """Return the places of the records of each group that is in use."""
+    places = split_by(np.flatnonzero(counted & complete), by)
+    used = np.flatnonzero(np.bincount(by.codes[counted & (by.codes >= 0)]))
+    found = {by.labels[number]: places[number] for number in used}
+    if len(found) < 2:
+        raise ValueError(f"by needs at least two groups, not {list(found)}")
+    for label, own in found.items():
+        if not len(own):
+            raise empty(f"the group {label!r}")
+    return found
+
+
+def group_name(label: object, by: str) -> str:
+    """Name a group for a sentence."""
+    text = label_text(label)
+    is_word = text[0].isalpha() and truth(label) is None
+    return text if is_word else f"{by or 'group'} = {text}"
+
+
+def taken(whole: Samples, places: Sequence[Integers]) -> Samples:
+    """Take a sample from the values for each list of places."""
+    changes: Any = {
+        field: tuple(parts[0][..., own] for own in places)
+        for field in ("records", "gaps", "weights")
+        if (parts := getattr(whole, field))
+    }
+    return replace(whole, **changes)
 
 
 def matched(
-    places: Sequence[Integers],
-    names: Sequence[Any],
-    subjects: Categories,
-    nan_policy: object,
-) -> tuple[Integers, ...]:
+    places: dict[Any, Integers], subjects: Categories, nan_policy: object
+) -> list[Integers]:
     """Keep the subjects that every group has, in one order."""
     codes, labels = subjects.codes, subjects.labels
-    ordered = [at[codes[at].argsort()] for at in places]
-    for name, at in zip(names, ordered):
+    ordered = [at[codes[at].argsort()] for at in places.values()]
+    for name, at in zip(places, ordered):
         if (twice := at[1:][np.diff(codes[at]) == 0]).size:
             raise ValueError(
                 f"subject {labels[codes[twice[0]]]!r} has more than one value "
                 f"in the group {name!r}; reduce them to one, such as their "
                 "mean, or give each subject a label of its own"
             )
-    seen = np.bincount(codes[np.concatenate(ordered)].astype(np.intp))
-    incomplete = np.flatnonzero((seen > 0) & (seen < len(names)))
-    if not np.any(seen == len(names)):
+    seen = np.bincount(codes[np.concatenate(ordered)])
+    incomplete = np.flatnonzero((seen > 0) & (seen < len(places)))
+    if not np.any(seen == len(places)):
         raise ValueError(
             "no subject has a value in every group; if the groups are "
             "independent, leave subjects= out"
@@ -239,49 +222,21 @@ def matched(
             f'({incomplete.size:,} in all); pass nan_policy="omit" to drop '
             "incomplete subjects"
         )
-    return tuple(at[seen[codes[at]] == len(names)] for at in ordered)
+    return [at[seen[codes[at]] == len(places)] for at in ordered]
 
 
 def read_values(values: object, length: int, nan_policy: object) -> Samples:
     """Read one outcome, or a column for each of many, as a single sample."""
-    values = sole_column(values)
-    column = read_sample(values, "values", nan_policy)
-    if column.shape[1:] == (1,):
-        column = column._replace(missing=column.missing.ravel())
-    if column.shape[0] != length or len(column.shape) > 2:
+    part = read_sample(values, "values", nan_policy)
+    shape = part.values.shape
+    if shape[0] != length or len(shape) > 2:
         raise ValueError(
-            f"by has {length:,} labels, but values has shape {column.shape}; "
-            "give one value for each label, or one row of outcomes "
-            "(transposing a matrix if need be)"
+            f"by has {length:,} labels, but values has shape {shape}; give a "
+            "value or a row of outcomes for each, transposing if need be"
         )
-    (numbers,), scale = on_one_scale([column], [column.name or "values"])
-    records = observations_last(laid_out(column, numbers), 0)
-    gaps = None
-    if column.present.size < column.missing.size:
-        gaps = (observations_last(in_shape(column, column.missing), 0),)
-    labels = headings(values)
-    return Samples(
-        (records,), scale=scale, gaps=gaps, labels=labels, outcome=column.name
-    )
-
-
-def split_groups(
-    by: Categories, counted: Booleans, complete: Booleans
-) -> tuple[tuple[Any, ...], tuple[Integers, ...]]:
-    """Return the label of each group in use, and the places of its records."""
-    size = len(by.labels)
-    places = split_by(np.flatnonzero(counted & complete), by.codes, size)
-    codes = by.codes[counted & (by.codes >= 0)].astype(np.intp)
-    used = np.flatnonzero(np.bincount(codes, minlength=size))
-    if len(used) < 2:
-        raise ValueError(
-            f"{by.name or 'by'} must name at least two groups, but names "
-            f"{[by.labels[number] for number in used]}"
-        )
-    for number in used:
-        if not len(places[number]):
-            raise empty(f"the group {by.labels[number]!r}")
-    return tuple(by.labels[i] for i in used), tuple(places[i] for i in used)
+    axis = None if shape[1:] == (1,) else 0
+    whole = lined_up(on_one_scale([part]), axis, paired=False)
+    return replace(whole, outcome=part.name)
 
 
 def groups(
@@ -338,24 +293,26 @@ def groups(
     optional = {"strata": strata, "subjects": subjects}
     given = {"by": by} | {k: v for k, v in optional.items() if v is not None}
     shared_index(values, weights, *given.values())
-    read, repeats = read_records(given, weights, nan_policy)
-    whole = read_values(values, len(read["by"].codes), nan_policy)
-    complete = np.all([column.codes >= 0 for column in read.values()], axis=0)
+    read, repeats, complete = read_records(given, weights, nan_policy)
+    whole = read_values(values, len(complete), nan_policy)
     if whole.gaps and not whole.shape:
-        complete, whole = complete & ~whole.gaps[0], replace(whole, gaps=None)
+        complete, whole.gaps = complete & ~whole.gaps[0], None
     counts = np.ones(len(complete), np.int64) if repeats is None else repeats
-    names, places = split_groups(read["by"], counts > 0, complete)
-    dropped = int(counts[~complete].sum())
+    found = split_groups(read["by"], counts > 0, complete)
+    places, dropped = list(found.values()), int(counts[~complete].sum())
     if subjects is not None:
         codes = read["subjects"].codes
-        places = matched(places, names, read["subjects"], nan_policy)
+        places = matched(found, read["subjects"], nan_policy)
         everyone = len(np.unique(codes[codes >= 0])) + np.sum(codes < 0)
         dropped = int(everyone) - len(places[0])
-    whole = replace(
-        whole,
-        paired=subjects is not None,
-        weights=None if repeats is None else (repeats,),
-    )
-    return Groups(
-        names, dropped, whole, places, read["by"].name, read.get("strata")
-    )
+    whole.names = tuple(group_name(label, read["by"].name) for label in found)
+    whole.paired = subjects is not None
+    whole.weights = None if repeats is None else (repeats,)
+    layers = {}
+    if strata is not None:
+        parts = zip(*(split_by(own, read["strata"]) for own in places))
+        for label, part in zip(read["strata"].labels, parts):
+            if any(map(len, part)):
+                layers[label] = taken(whole, part)
+    samples = replace(taken(whole, places), dropped=dropped)
+    return Groups(tuple(found), dropped, samples, read["by"].name, layers)

@@ -14,13 +14,12 @@ import numbers
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstats.interface.columns import Column
+from exactstats.interface.columns import Column, as_array, dense
 from exactstats.support.basics import Floats, as_typed
 from exactstats.support.reports import format_number
 from exactstats.support.table import label_text
@@ -52,25 +51,6 @@ def exact_value(value: Any) -> int | Fraction | float:
     return int(value) if value == int(value) else as_typed("a value", value)
 
 
-def exact_objects(values: NDArray[Any]) -> NDArray[Any]:
-    """Hold any numbers as Python integers and fractions."""
-    return np.fromiter(map(exact_value, values), object, values.size)
-
-
-def from_objects(values: NDArray[Any], kinds: set[type]) -> NDArray[Any]:
-    """Give an array of Python numbers the fastest type that is exact."""
-    if not any(issubclass(kind, float) for kind in kinds):
-        exact = values if kinds <= {int} else exact_objects(values)
-        whole = kinds <= {int} or set(map(type, exact)) == {int}
-        fits = whole and max(map(abs, exact), default=0) < 2**63
-        return exact.astype(np.int64) if fits else exact
-    if kinds <= {int, bool, float, np.float64} and all(
-        type(value) is not int or abs(value) <= 2**53 for value in values
-    ):
-        return values.astype(np.float64)
-    return exact_objects(values)
-
-
 NUMBER_TYPES = (numbers.Real, Decimal, np.bool_)
 
 
@@ -83,57 +63,46 @@ def as_numbers(values: NDArray[Any], name: str) -> NDArray[Any]:
         return widen(values)
     if kind == "f" and (width == 8 or np.all(values.astype(float) == values)):
         return values.astype(np.float64, copy=False)
-    if kind == "u":
-        return from_objects(values.astype(object), {int})
-    kinds = set(map(type, values))
-    for odd in kinds:
+    items = values.tolist() if kind in "uO" else list(values)
+    for odd in set(map(type, items)):
         if odd is np.timedelta64 or not issubclass(odd, NUMBER_TYPES):
-            value = next(each for each in values if type(each) is odd)
+            value = next(each for each in items if type(each) is odd)
             text = isinstance(value, str | bytes)
             what = f"the text {str(value)!r}" if text else repr(value)
             raise ValueError(f"{name} must hold numbers, but has {what}")
-    return from_objects(values, kinds)
+    array = as_array(items)
+    if array.dtype == object:
+        array = as_array(list(map(exact_value, items)))
+    return array if array.dtype == object else as_numbers(array, name)
 
 
 def in_common(arrays: Sequence[NDArray[Any]]) -> Sequence[NDArray[Any]]:
     """Give arrays from `as_numbers` one type that holds them all."""
-    if len({array.dtype for array in arrays}) == 1:
+    kinds = {array.dtype.kind for array in arrays}
+    if len(kinds) == 1:
         return arrays
-    if all(
-        array.dtype == np.float64
-        or (array.dtype == np.int64 and np.all(np.abs(array + 0.0) < 2**53))
-        for array in arrays
-    ):
+    whole = (array for array in arrays if array.dtype.kind == "i")
+    if "O" not in kinds and all(abs(a * 1.0).max() < 2**53 for a in whole):
         return [array.astype(np.float64) for array in arrays]
-    return [exact_objects(array) for array in arrays]
-
-
-@cache
-def tick_length(dtype: np.dtype[Any]) -> int | Fraction | float:
-    """Return the nanoseconds in one unit of a NumPy time type."""
-    tick = np.ones((), dtype.str.replace("M8", "m8"))
-    return exact_value(tick / np.timedelta64(1, "ns"))
-
-
-def numpy_nanoseconds(times: Any) -> Any:
-    """Count one NumPy time, or an array of them, in nanoseconds."""
-    if np.datetime_data(times.dtype)[0] in ("Y", "M"):
-        times = times.astype(f"{times.dtype.kind}8[s]")
-    return times.astype(np.int64).astype(object) * tick_length(times.dtype)
+    return [np.frompyfunc(exact_value, 1, 1)(dense(a)) for a in arrays]
 
 
 def nanoseconds(time: Any) -> Any:
-    """Count one Python, pandas or NumPy time in nanoseconds."""
-    if hasattr(time, "to_numpy"):
+    """Count a time of any type, or a NumPy array of them, in nanoseconds."""
+    if hasattr(time, "to_numpy"):  # pandas
         time = time.to_numpy()
-    if isinstance(time, np.generic):
-        return numpy_nanoseconds(time)
     if isinstance(time, datetime.datetime):
         zone = datetime.UTC if time.tzinfo else None
         time -= datetime.datetime(1970, 1, 1, tzinfo=zone)
     elif isinstance(time, datetime.date):
         time -= datetime.date(1970, 1, 1)
-    return time // datetime.timedelta(microseconds=1) * 1000
+    if isinstance(time, datetime.timedelta):
+        return time // datetime.timedelta(microseconds=1) * 1000
+    if np.datetime_data(time.dtype)[0] in ("Y", "M"):
+        time = time.astype(f"{time.dtype.kind}8[s]")
+    tick = np.timedelta64(1, np.datetime_data(time.dtype))
+    length = exact_value(float(tick / np.timedelta64(1, "ns")))
+    return time.astype(np.int64).astype(object) * length
 
 
 ZONED_DATES = "dates with a time zone"
@@ -145,43 +114,7 @@ def scale_of(value: object) -> str:
         return "durations"
     if isinstance(value, datetime.date | np.datetime64):
         return ZONED_DATES if getattr(value, "tzinfo", None) else "dates"
-    return "numbers"
-
-
-def count_times(times: NDArray[Any], name: str) -> NDArray[Any]:
-    """Turn an array of dates, or of durations, into nanoseconds."""
-    if times.dtype != object:
-        return as_numbers(numpy_nanoseconds(times), name)
-    if len(scales := set(map(scale_of, times))) > 1:
-        mixture = " and ".join(sorted(scales)).replace(
-            "numbers", "other values"
-        )
-        raise ValueError(f"{name} mixes {mixture}; put all on one scale")
-    return as_numbers(np.fromiter(map(nanoseconds, times), object), name)
-
-
-HOW_TO_ORDER = (
-    "convert it to numbers, or declare the order with an ordered categorical "
-    "or an enum"
-)
-
-
-def measurements(column: Column, name: str) -> tuple[NDArray[Any], str]:
-    """Return a column's values as numbers, and the kind of their scale."""
-    if column.levels is not None:
-        if not column.ordered:
-            raise ValueError(
-                f"{name} holds unordered categories, which cannot be ranked; "
-                f"{HOW_TO_ORDER}"
-            )
-        return column.present, "categories"
-    scale = ZONED_DATES if column.zoned else scale_of(column.present[0])
-    if scale != "numbers":
-        return count_times(column.present, name), scale
-    try:
-        return as_numbers(column.present, name), scale
-    except ValueError as error:
-        raise ValueError(f"{error}; {HOW_TO_ORDER}") from None
+    return "other values"
 
 
 DAY = 86_400 * 10**9
@@ -200,7 +133,7 @@ class Scale(NamedTuple):
         if self.levels is not None:
             text = label_text(self.levels[int(value)])
             return text if text[:1].isdigit() else f'"{text}"'
-        if "dates" in self.kind:
+        if self.kind in ("dates", ZONED_DATES):
             unit = "D" if self.unit == "days" else "s"
             time = np.array(math.floor(value * self.step), f"M8[{unit}]")
             return f"{time}{' UTC' * (self.kind == ZONED_DATES)}"
@@ -211,30 +144,32 @@ class Scale(NamedTuple):
         return f"{number} {self.unit}".strip()
 
 
-def on_one_scale(
-    columns: Sequence[Column], names: Sequence[str]
-) -> tuple[Sequence[NDArray[Any]], Scale]:
-    """Return the values of all the columns in one type, and their scale."""
-    arrays, kinds = zip(*map(measurements, columns, names))
-    kind, levels = kinds[0], columns[0].levels
-    for column, name, other_kind in zip(columns, names, kinds):
-        if other_kind != kind:
-            raise ValueError(
-                f"{names[0]} holds {kind} but {name} holds {other_kind}; "
-                "put both on one scale"
-            )
-        if column.levels != levels:
-            raise ValueError(
-                f"the category orders differ: {levels} in {names[0]}, "
-                f"{column.levels} in {name}; give both the same categories "
-                "in the same order"
-            )
-    values = in_common(arrays)
-    if kind == "numbers":
-        return values, Scale()
-    if kind == "categories":
-        return values, Scale(kind, kind, levels=levels)
-    if any(np.any(times % DAY) for times in values):
-        return values, Scale(kind, "seconds", Fraction(1, 10**9))
-    days = [as_numbers(times // DAY, kind) for times in values]
-    return days, Scale(kind, "days")
+HOW_TO_ORDER = (
+    "convert it to numbers, or declare the order with an ordered categorical "
+    "or an enum; if it names the groups, pass es.groups(values, by)"
+)
+
+
+def measurements(column: Column, name: str) -> tuple[NDArray[Any], Scale]:
+    """Return a column's values as numbers, and their scale."""
+    values, levels = column.present, column.levels
+    if levels is not None and not column.ordered:
+        raise ValueError(f"{name} holds unordered categories; {HOW_TO_ORDER}")
+    if levels is not None:
+        scale = Scale(f"the categories {levels}", "categories", levels=levels)
+        return values.astype(np.int64), scale
+    kind = ZONED_DATES if column.zoned else scale_of(values[0])
+    if kind == "other values":
+        try:
+            return as_numbers(values, name), Scale()
+        except ValueError as error:
+            raise ValueError(f"{error}; {HOW_TO_ORDER}") from None
+    if values.dtype != object:
+        counted = nanoseconds(values)
+    elif len(kinds := set(map(scale_of, values))) == 1:
+        counted = np.fromiter(map(nanoseconds, values), object)
+    else:
+        raise ValueError(f"{name} mixes {' and '.join(sorted(kinds))}")
+    return as_numbers(counted, name), Scale(
+        kind, "seconds", Fraction(1, 10**9)
+    )

@@ -11,9 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain
+from itertools import compress
 from math import prod
-from numbers import Number
 from typing import Any, Protocol
 
 import numpy as np
@@ -23,18 +22,19 @@ from exactstats.interface.columns import (
     Column,
     as_narwhals,
     headings,
-    index_labels,
     plain_label,
     read_column,
-    same_order,
+    series_name,
+    split_row_labels,
 )
 from exactstats.interface.numbers import as_numbers
-from exactstats.support.basics import Integers, TooLargeError
+from exactstats.support.basics import Integers
 from exactstats.support.table import (
     Table,
     as_counts,
     label_text,
-    missing_count,
+    not_a_count,
+    same_order,
 )
 from exactstats.tables.hypergeometric import Cells
 
@@ -63,17 +63,11 @@ StackLike = (
     | NDArray[Any]
 )
 
-MOST_CELLS = 10_000_000
-
 
 def entries_of(column: Column, name: str) -> NDArray[Any]:
     """Return a column's numbers in their shape, if none is missing."""
-    if column.sparse is not None:
-        if prod(column.shape) > MOST_CELLS:
-            raise TooLargeError(f"{name} has more than {MOST_CELLS:,} cells")
-        column = read_column(column.sparse.toarray(), name)
     if column.present.size < column.missing.size:
-        raise missing_count(name)
+        raise not_a_count(np.nan, name)
     try:
         if column.levels is not None:
             raise ValueError(f"{name} must hold numbers, but has categories")
@@ -81,7 +75,7 @@ def entries_of(column: Column, name: str) -> NDArray[Any]:
     except ValueError as error:
         hint = "to count raw observations, use crosstab"
         raise ValueError(f"{error}; {hint}") from None
-    return values.reshape(column.shape)
+    return values.reshape(column.missing.shape)
 
 
 def read_counts(data: object, name: str) -> Integers:
@@ -92,7 +86,7 @@ def read_counts(data: object, name: str) -> Integers:
 def plain_table(data: object) -> Table:
     """Read a table, or a stack, that has no labels."""
     column = read_column(data, "the table")
-    if len(column.shape) < 2:
+    if column.missing.ndim < 2:
         raise ValueError(
             "the table must have rows and columns of counts, but this is one "
             "column; to test two columns of raw observations, count them "
@@ -116,35 +110,10 @@ def plain_cells(table: object) -> Cells | None:
     return None
 
 
-def plain_counts(table: object) -> NDArray[Any] | None:
-    """Return an array or a list of rows of plain integers, or else None."""
-    if type(table) is list and set(map(type, table)) == {list}:
-        kinds = set(map(type, chain.from_iterable(table)))
-        if kinds == {int} and len(set(map(len, table))) == 1:
-            table = np.array(table)  # integers that do not fit change the type
-    if type(table) is np.ndarray and table.dtype.kind == "i":
-        return table if table.ndim > 1 else None
-    return None
-
-
 def cells_of(table: Table) -> Cells:
     """Return the cells of a 2×2 table as Python integers."""
     (a, b), (c, d) = table.counts.tolist()
     return a, b, c, d
-
-
-def split_row_labels(frame: Any) -> tuple[tuple[Any, ...], object, Any]:
-    """Return a frame's row labels, their name, and the frame of counts."""
-    native = frame.to_native()
-    if labels := index_labels(native):
-        return labels, native.index.name, frame
-    if len(frame.columns) > 2:
-        first = frame[:, 0].to_list()
-        if all(
-            type(v) is bool or not isinstance(v, Number | None) for v in first
-        ):
-            return tuple(first), frame.columns[0], frame[:, 1:]
-    return (), None, frame
 
 
 def not_a_table(columns: Sequence[object]) -> ValueError:
@@ -152,9 +121,9 @@ def not_a_table(columns: Sequence[object]) -> ValueError:
     a, b, *rest = [f"df[{name!r}]" for name in columns] + ["…"] * 2
     weights = rest[-3] if len(rest) > 2 else "…"
     return ValueError(
-        "the frame's rows have no distinct labels, so its columns may hold "
-        "labels or counts. If each row is a subject, use crosstab: "
-        f"es.crosstab({a}, {b}). If each row is a combination with its "
+        "the frame's rows have no distinct labels, or may be records, so its "
+        "columns may hold labels or counts. If rows are subjects, use "
+        f"crosstab: es.crosstab({a}, {b}). If they are combinations with a "
         f"count, use es.crosstab({a}, {b}, weights={weights}). If a column "
         "labels the rows, make it a named index, or make it text and put it "
         "first. If every entry is a count, pass to_numpy()"
@@ -164,76 +133,54 @@ def not_a_table(columns: Sequence[object]) -> ValueError:
 FEWEST_RECORDS = 6
 
 
-def frame_table(frame: Any) -> Table:
-    """Read a narwhals frame, with whatever labels it has."""
-    rows, row_name, body = split_row_labels(frame)
-    native = body.to_native()
-    columns = headings(native)
-    column_name = getattr(native.columns, "name", None)
+def frame_table(frame: object) -> Table:
+    """Read a frame, with whatever labels it has."""
+    body, index = split_row_labels(frame)
+    rows, columns = tuple(map(plain_label, index)), headings(body)
     unlabelled = columns and not rows and body.shape != (2, 2)
     grouped = len(columns) == 1 and rows and isinstance(rows[0], tuple)
     if unlabelled or grouped or len(set(rows)) < len(rows):
-        raise not_a_table(frame.columns)
-    counts = entries_of(read_column(native, "the table"), "the table")
-    long = len(rows) >= FEWEST_RECORDS and len(columns) == 2
-    if long and column_name is None and counts.max() == 1:
-        raise ValueError(
-            "the frame holds only 0 and 1; if each row is a subject, use "
-            "crosstab, or if they are counts, pass to_numpy()"
-        )
-    names = ("" if n is None else str(n) for n in (row_name, column_name))
-    row_name, column_name = names
-    labels = tuple(map(plain_label, rows))
-    return Table(counts, labels, columns, row_name, column_name)
+        raise not_a_table(as_narwhals(frame).columns)
+    counts, outcome = read_counts(body, "the table"), series_name(body.columns)
+    long = len(rows) >= FEWEST_RECORDS and len(columns) == 2 and not outcome
+    if long and counts.max() == 1:
+        raise not_a_table(columns)
+    return Table(counts, rows, columns, series_name(index), outcome)
 
 
 LEAST_TELLING_PRODUCT = 200
-
-
-def ends_in_totals(counts: Integers) -> bool:
-    """Say whether the last row is the sum of the rest, beyond coincidence."""
-    sums = counts[-1]
-    if len(counts) < 3 or not np.array_equal(sums, counts[:-1].sum(axis=0)):
-        return False
-    inner = counts[:, :-1]
-    both_ways = len(inner.T) > 1 and all(counts[:, -1] == inner.sum(axis=1))
-    product = prod(total + 1 for total in sums[:100].tolist())
-    return bool(sums.any()) and (both_ways or product >= LEAST_TELLING_PRODUCT)
-
-
 SIZE_WORDS = {"n", "count", "len", "size", "total", "totals"}
-SUM_WORDS = {"all", "sum", "overall"}
 
 
 def total_line(counts: Integers, labels: Sequence[object]) -> int | None:
     """Return the place of a row that includes the others, if there is one."""
-    if labels and ends_in_totals(counts):
-        return len(labels) - 1
+    rest = counts.sum(axis=0) - counts
+    is_large = np.all(counts >= rest, axis=1) & rest.any(axis=1)
     texts = [label_text(label).lower() for label in labels]
-    for place, text in enumerate(texts):
-        if text in SIZE_WORDS | SUM_WORDS and max(map(len, texts)) > 1:
-            row, rest = counts[place], counts.sum(axis=0) - counts[place]
-            is_sum = len(counts) > 2 and all(row == rest)
-            contains = text in SIZE_WORDS and all(row >= rest)
-            if rest.any() and (is_sum or contains):
-                return place
-    return None
+    for place, text in compress(enumerate(texts), is_large):
+        if text in SIZE_WORDS and max(map(len, texts)) > 1:
+            return place
+    if len(texts) < 3 or not is_large[-1] or np.any(counts[-1] > rest[-1]):
+        return None
+    across = counts[:, :-1].sum(axis=1)
+    both_ways = counts.shape[1] > 2 and np.all(counts[:, -1] == across)
+    product = prod(total + 1 for total in counts[-1, :100].tolist())
+    is_telling = both_ways or product >= LEAST_TELLING_PRODUCT
+    return len(texts) - 1 if is_telling or texts[-1] == "all" else None
 
 
-def check_no_totals(table: Table) -> None:
-    """Refuse a labelled table that includes its own margins."""
-    for counts, labels in (
-        (table.counts, table.row_labels),
-        (table.counts.T, table.column_labels),
-    ):
+def unless_totals(table: Table) -> Table:
+    """Return a labelled table, unless it includes its own margins."""
+    sides = table.row_labels, table.column_labels
+    for counts, labels in zip((table.counts, table.counts.T), sides):
         if (place := total_line(counts, labels)) is not None:
             raise ValueError(
                 "the table seems to include its own totals, labelled "
                 f"{labels[place]!r}; give only the inner counts (in pandas, "
-                "margins=False), or use es.Table.from_events(events, totals) "
-                "or es.crosstab(rows, columns, weights=counts); if that is a "
-                "real category, pass to_numpy()"
+                "margins=False), or use es.Table.from_events(events, totals); "
+                "if that is a real category, pass to_numpy()"
             )
+    return table
 
 
 def stacked_table(tables: Sequence[object], strata: Sequence[Any]) -> Table:
@@ -262,39 +209,27 @@ def stacked_table(tables: Sequence[object], strata: Sequence[Any]) -> Table:
 
 def read_mapping(data: Mapping[Any, Any]) -> Table:
     """Read a dictionary of tables, or of the columns of one table."""
-    first = next(iter(data.values()))
-    if is_labelled(first) or read_column(first, "the table").missing.ndim > 1:
-        return stacked_table(list(data.values()), list(data))
-    if len(data) != 2 or len(first) != 2:
-        raise ValueError(
-            "a dictionary is a table only if it holds two columns of two "
-            "counts; make it a frame, or a list of rows"
-        )
-    counts = read_counts(list(data.values()), "the table").T
-    check_no_totals(table := Table(counts, (), tuple(data)))
-    return table
+    parts = list(data.values())
+    if np.array(parts[0], object).ndim > 1:
+        return stacked_table(parts, list(data))
+    if len(parts) != 2 or len(parts[0]) != 2:
+        raise ValueError("a dictionary must be 2×2; make it a frame")
+    counts = read_counts(parts, "the table").T
+    return unless_totals(Table(counts, (), tuple(data)))
 
 
-def is_labelled(table: object) -> bool:
-    """Say whether this is a frame or a `Table`."""
-    return isinstance(table, Table) or hasattr(table, "columns")
-
-
-def read_table(data: object) -> Table:
+def read_table(data: Any) -> Table:
     """Check a table, or a stack of tables, and keep its labels."""
     if isinstance(data, Table):
         return data
-    if (counts := plain_counts(data)) is not None:
-        return Table(counts)
-    if isinstance(data, list | tuple) and data and is_labelled(data[0]):
-        return stacked_table(data, ())
     if isinstance(data, Mapping) and data:
         return read_mapping(data)
-    frame = as_narwhals(data)
-    if not hasattr(frame, "columns"):
-        return plain_table(data)
-    check_no_totals(table := frame_table(frame))
-    return table
+    first = data[0] if isinstance(data, list | tuple) and data else None
+    if isinstance(first, Table) or hasattr(first, "columns"):
+        return stacked_table(data, ())
+    if hasattr(as_narwhals(data), "columns"):
+        return unless_totals(frame_table(data))
+    return plain_table(data)
 
 
 YES, NO = {"true", "yes", "1", "y", "t"}, {"false", "no", "0", "n", "f"}

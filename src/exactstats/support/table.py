@@ -8,7 +8,7 @@ Generated from book/support/table.md: edit it there.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
@@ -19,28 +19,15 @@ from exactstats.support.basics import Integers, TooLargeError, as_typed
 from exactstats.support.reports import html_report, text_table
 
 
-def check_whole(values: NDArray[Any], name: str) -> None:
-    """Refuse any number that cannot be a number of subjects."""
-    if values.min(initial=0) < 0:
-        raise ValueError(
-            f"{name} has a negative count, {values.min()}; "
-            "give numbers of subjects"
-        )
-    if values.dtype.kind in "fO":
-        if values.max(initial=0) == np.inf:
-            raise ValueError(f"{name} has an infinite count")
-        if (fractional := values[values % 1 != 0]).size:
-            raise ValueError(
-                f"{name} holds {fractional[0]}, which is not a whole "
-                "number; give counts of subjects, not proportions, "
-                "percentages or sampling weights"
-            )
-
-
-def missing_count(name: str) -> ValueError:
-    """Make the error for a gap among counts."""
+def not_a_count(value: Any, name: str) -> ValueError:
+    """Make the error for a number that cannot be a number of subjects."""
+    if value != value:
+        remedy = "if nobody fell in that cell, write 0"
+        return ValueError(f"{name} has a missing count; {remedy}")
+    kind = "an infinite count" if value == np.inf else "not a whole number"
     return ValueError(
-        f"{name} has a missing count; if nobody fell in that cell, write 0"
+        f"{name} holds {value}, {'a negative count' if value < 0 else kind}; "
+        "count subjects, not proportions, percentages or sampling weights"
     )
 
 
@@ -49,11 +36,16 @@ def as_counts(data: ArrayLike, name: str = "the table") -> Integers:
     listed = isinstance(data, list | tuple)  # NumPy might round it to floats
     values = np.asarray(data, object if listed else None)
     if type(data).__name__ == "MaskedArray" and np.ma.is_masked(data):
-        raise missing_count(name)
+        raise not_a_count(np.nan, name)
     if values.dtype.kind not in "biuf":
         exact = [as_typed(f"each count in {name}", v) for v in values.flat]
         values = np.array(exact, object).reshape(values.shape)
-    check_whole(values, name)
+    wrong = values < 0
+    if values.dtype.kind in "fO":
+        with np.errstate(invalid="ignore"):
+            wrong |= values % 1 != 0
+    if np.count_nonzero(wrong):
+        raise not_a_count(values[wrong][0], name)
     if int(values.max(initial=0)) * values.size >= 2**63:
         whole = np.frompyfunc(int, 1, 1)(np.atleast_2d(values))
         if np.max(whole.sum((-2, -1))) >= 2**63:
@@ -68,18 +60,17 @@ def label_text(label: object) -> str:
     return label.name if isinstance(label, Enum) else str(label)
 
 
-def line_names(labels: Sequence[object], word: str, size: int) -> list[str]:
-    """Name the rows or the columns, by number if they have no labels."""
-    numbered = [f"{word} {number + 1}" for number in range(size)]
-    return list(map(label_text, labels)) or numbered
-
-
 def phrase(name: str, labels: Sequence[object], word: str, index: int) -> str:
-    """Name one row or column in a sentence."""
+    """Name one row or column in a sentence, by number if it has no label."""
     if not labels:
         return f"{word} {index + 1}"
     label = label_text(labels[index])
     return f"{name} = {label}" if name else label
+
+
+def line_names(labels: Sequence[object], word: str, size: int) -> list[str]:
+    """Name the first few rows or columns."""
+    return [phrase("", labels, word, index) for index in range(size)]
 
 
 def share(count: int, total: int) -> str:
@@ -191,10 +182,8 @@ class Table:
 
     def layer(self, index: int | tuple[int, ...]) -> "Table":
         """Return one table of a stack, with its labels."""
-        rows, columns = self.row_labels, self.column_labels
-        names = self.row_name, self.column_name
-        counts, chosen = self.counts[index], self._event_chosen
-        return Table(counts, rows, columns, *names, _event_chosen=chosen)
+        counts = self.counts[index]
+        return replace(self, counts=counts, dropped=0, stratum_labels=())
 
     def describe(self, index: int) -> str:
         """Say how many of a row fell in the first column, over all strata."""
@@ -215,26 +204,37 @@ class Table:
         return html_report(title, rows, heading)
 
 
-def same_labels(one: object, other: object) -> None:
-    """Refuse two pandas indexes that differ; let anything else pass."""
-    equals = getattr(one, "equals", None)
-    if equals and hasattr(other, "equals") and not equals(other):
+def same_order(first: Any, second: Any) -> None:
+    """Refuse to match by position when the labels say otherwise."""
+    problem = ""
+    if hasattr(first, "equals") and hasattr(second, "equals"):
+        problem = "" if first.equals(second) else "the pandas indexes differ"
+    elif len(first) and len(second):
+        places = {label: place for place, label in enumerate(first)}
+        for label, place in {key: i for i, key in enumerate(second)}.items():
+            if places.get(label, place) != place:
+                problem = f"the label {label!r} stands in different places"
+    if problem:
         raise ValueError(
-            "the pandas indexes differ, so it is unclear which values go "
-            "together; match them by label with align(), or by position "
-            "with to_numpy()"
+            f"{problem}, so it is unclear which values go together; match "
+            "them by label, as with align(), or by position with to_numpy()"
         )
+
+
+def names_lines(labels: Any) -> bool:
+    """Tell real labels from a numbering of the rows or columns."""
+    if hasattr(labels, "equals"):
+        return bool(labels.name or labels.dtype.kind != "i")
+    return len(labels) > 0 and not isinstance(labels, range)
 
 
 def shared_index(*columns: object) -> Any:
     """Return the row labels that pandas columns share, or () if none."""
     found: list[Any] = [getattr(column, "index", None) for column in columns]
-    indexes = [index for index in found if hasattr(index, "equals")]
+    indexes = [each for each in found if hasattr(each, "equals")]
     for index in indexes[1:]:
-        same_labels(indexes[0], index)
-    if indexes and (indexes[0].name or indexes[0].dtype.kind != "i"):
-        return indexes[0]
-    return ()
+        same_order(indexes[0], index)
+    return indexes[0] if indexes and names_lines(indexes[0]) else ()
 
 
 MOST_SHOWN = 20
@@ -249,16 +249,13 @@ def layout(table: Table) -> tuple[str, list[list[str]]]:
         title += f" of {names[0]} by {names[1]}"
     if table.dropped:
         title += f", {table.dropped} dropped as missing"
-    if len(shape) > 3:
-        return title, [[""]]
-    corner = table.counts.reshape(-1, *shape[-2:])[:, :MOST_SHOWN, :MOST_SHOWN]
-    _, height, width = corner.shape
-    corner = corner[: MOST_SHOWN // height]
+    corner = table.counts.reshape(-1, shape[-1])[:MOST_SHOWN, :MOST_SHOWN]
     if corner.size < table.counts.size:
         title += f" (at most {MOST_SHOWN} rows and columns shown)"
-    rows = line_names(table.row_labels[:height], "row", height)
-    lines = [["", *line_names(table.column_labels[:width], "column", width)]]
-    for index, counts in enumerate(corner):
-        lead = f"{table.stratum(index)}, " if len(shape) == 3 else ""
-        lines += [[lead + n, *map(str, row)] for n, row in zip(rows, counts)]
+    lines = [["", *line_names(table.column_labels, "column", corner.shape[1])]]
+    for number, counts in enumerate(corner):
+        layer, row = divmod(number, shape[-2])
+        lead = f"{table.stratum(layer)}, " if len(shape) > 2 else ""
+        name = phrase("", table.row_labels, "row", row)
+        lines.append([lead + name, *map(str, counts)])
     return title, lines
