@@ -156,6 +156,11 @@ def test_blank_and_missing_labels_are_dropped_on_request():
     assert (table.column(0), table.dropped) == ("1", 3)
 
 
+def test_a_column_of_nothing_but_nulls_is_missing():
+    with pytest.raises(ValueError, match="2 missing values"):
+        es.crosstab(pl.Series([None, None], dtype=pl.String), [1, 2])
+
+
 def test_the_table_is_copied():
     counts = np.array(FLU, float)
     result = es.fisher_exact(counts)
@@ -240,6 +245,11 @@ def test_a_frame_without_row_labels_names_its_readings(frame, columns):
             ),
             "totals",
         ),
+        (
+            pd.DataFrame([[2, 3], [1, 1], [1, 2]], ["Overall", "x", "y"]),
+            "totals",
+        ),
+        ({"a": 1, "b": 2}, "make it a frame"),
         (pl.DataFrame({"arm": ["a", None], **COLUMNS}), "no distinct labels"),
         (sparse.coo_array((10**4, 10**4)), "more than 10,000,000 cells"),
         ([[Decimal("1e999999"), 1], [1, 1]], "exponent"),

@@ -56,8 +56,10 @@ def is_missing(value: object) -> bool:
     """Recognise the marks for a missing value among Python objects."""
     if value is None or type(value).__name__ in ("NAType", "MaskedConstant"):
         return True
-    differs = value.is_nan() if isinstance(value, Decimal) else value != value
-    return differs is True or differs is np.True_  # and not an array of them
+    if isinstance(value, Decimal):
+        return value.is_nan()
+    differs: object = value != value  # an array, if the value is one
+    return differs is True or differs is np.True_
 
 
 def positions(values: Iterable[Any], levels: Iterable[Any]) -> Integers:
@@ -73,10 +75,10 @@ def read_array(array: NDArray[Any]) -> Column:
     missing = np.zeros(values.shape, bool) | getattr(array, "mask", False)
     if values.dtype.kind in "fmM":
         missing |= np.isnan(values)
-    elif values.dtype == object and set(map(type, values.flat)) != {str}:
+    elif values.dtype == object and set(map(type, values.flat)) - {str, int}:
         missing |= np.vectorize(is_missing, [bool])(values)
     present = values[~missing] if np.count_nonzero(missing) else values.ravel()
-    kind = type(present[0]) if present.size else object
+    kind: Any = type(present[0]) if present.size else object
     is_scale = issubclass(kind, enum.Enum) and not issubclass(kind, enum.Flag)
     if is_scale and set(map(type, present)) == {kind}:
         levels = tuple(kind)
@@ -260,13 +262,13 @@ def sole_column(data: object) -> object:
     return frame[:, 0].to_native() if has_one else data
 
 
-def split_row_labels(data: Any) -> tuple[Any, Any]:
+def split_row_labels(data: Any, only_text: bool = False) -> tuple[Any, Any]:
     """Return a frame without its row labels, and those labels or ()."""
     frame, index = as_narwhals(data), shared_index(data)
     if len(index) or len(frame.columns) < 3:
         return data, index
-    first, second = frame[:, 0], frame[:, 1]
-    if second.dtype.is_numeric() and not first.dtype.is_numeric():
+    first = frame[:, 0]
+    if not only_text or str(first.dtype) == "String":
         labels = set(first.drop_nulls())
         kinds = set(map(type, labels)) - {bool}
         has_numbers = any(issubclass(kind, Number) for kind in kinds)

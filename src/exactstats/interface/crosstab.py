@@ -100,15 +100,15 @@ def factorize(series: Any) -> tuple[Any, Integers] | None:
     import narwhals as nw
 
     library, kind = series.implementation, type(series.dtype).__name__
-    is_coded = kind in ("Categorical", "Enum") or series.dtype.is_integer()
-    if library.is_pandas() and not is_coded:
-        places, values = series.to_native().factorize()
+    if library.is_pandas() and kind not in ("Categorical", "Enum"):
+        pandas = nw.get_native_namespace(series)
+        places, values = pandas.factorize(series.to_native(), size_hint=64)
         return values, places
     if kind == "String" or (kind == "Categorical" and library.is_polars()):
         values = series.drop_nulls().unique().to_list()
         numbers = list(range(len(values)))
         places = series.replace_strict(values, numbers, return_dtype=nw.Int64)
-        return values, places.fill_null(-1).to_numpy()
+        return values, places.fill_null(-1).to_numpy().astype(np.intp)
     return None
 
 
@@ -119,7 +119,7 @@ def as_categories(data: object, argument: str) -> Categories:
     name = series_name(series)
     if hasattr(series, "dtype") and (found := factorize(series)):
         few = read_categories(found[0], name or argument)
-        codes = np.append(few.codes, np.int8(-1))[found[1]]
+        codes = np.append(few.codes, np.int8(-1)).take(found[1])
         return few._replace(codes=codes, name=name)
     return read_categories(data, name or argument)._replace(name=name)
 

@@ -11,7 +11,6 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ from exactstats.interface.numbers import (
 )
 from exactstats.interface.options import as_axis
 from exactstats.interface.samples import Samples, empty
-from exactstats.support.table import names_lines, same_order
+from exactstats.support.table import same_order
 
 
 class Sample(NamedTuple):
@@ -45,7 +44,7 @@ class Sample(NamedTuple):
     gaps: Any  # in the same shape
     scale: Scale = Scale()
     name: str = ""  # of the column, if it has one
-    axes: tuple[Any, ...] = ()  # the labels along each axis
+    axes: tuple[Any, ...] = ()  # an index and labels for each
     is_boolean: bool = False
 
 
@@ -54,12 +53,10 @@ def labelled_axes(data: Any) -> tuple[Any, tuple[Any, ...]]:
     index = getattr(data, "index", ())
     index = index if hasattr(index, "equals") else ()
     if not hasattr(data, "columns"):
-        return data, (index,)
-    body, rows = split_row_labels(data)
-    return body, (
-        rows if len(rows) else index,
-        headings(body) or range(body.shape[1]),
-    )
+        return data, ((index, ()),)
+    body, rows = split_row_labels(data, only_text=True)
+    names = headings(body)
+    return body, ((index, rows), (names or range(body.shape[1]), names))
 
 
 def read_sample(data: Any, argument: str, nan_policy: object) -> Sample:
@@ -107,9 +104,9 @@ def settled_axis(parts: Sequence[Sample], axis: int | None) -> int:
     if axis is not None:
         as_axis(axis, max((part.values.shape for part in parts), key=len))
         return int(axis)
-    frames = [part.axes[1] for part in parts if len(part.axes) > 1]
-    named = chain.from_iterable(filter(names_lines, frames))
-    if shared := [name for name, n in Counter(named).items() if n > 1]:
+    frames = (part for part in parts if len(part.axes) > 1)
+    names = Counter(name for part in frames for name in part.axes[1][1])
+    if shared := [name for name, count in names.items() if count > 1]:
         raise ValueError(
             f"the frames share the column {shared[0]!r}; pass axis=0 if each "
             "row is a subject and each column is to be tested, or axis=1 if "
@@ -151,10 +148,10 @@ def batch_labels(parts: Sequence[Sample], axis: int, paired: bool) -> Any:
     axes = [part.axes[::step] for part in parts]
     rows = [each[0] for each in axes if len(each) > 1]
     subjects = [each[-1] for each in axes if each and paired]
-    for labels in rows, subjects:
-        for other in labels[1:]:
-            same_order(labels[0], other)
-    return next((tuple(each) for each in rows if names_lines(each)), ())
+    for first, *others in *zip(*rows), *zip(*subjects):
+        for other in others:
+            same_order(first, other)
+    return next((tuple(labels) for _, labels in rows if len(labels)), ())
 
 
 def paired_up(samples: Samples) -> Samples:

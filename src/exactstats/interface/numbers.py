@@ -100,7 +100,7 @@ def nanoseconds(time: Any) -> Any:
         return time // datetime.timedelta(microseconds=1) * 1000
     if np.datetime_data(time.dtype)[0] in ("Y", "M"):
         time = time.astype(f"{time.dtype.kind}8[s]")
-    tick = np.timedelta64(1, np.datetime_data(time.dtype))
+    tick = np.ones((), time.dtype.str.replace("M8", "m8"))
     length = exact_value(float(tick / np.timedelta64(1, "ns")))
     return time.astype(np.int64).astype(object) * length
 
@@ -118,6 +118,7 @@ def scale_of(value: object) -> str:
 
 
 DAY = 86_400 * 10**9
+NANOSECOND = Fraction(1, 10**9)
 
 
 class Scale(NamedTuple):
@@ -170,6 +171,4 @@ def measurements(column: Column, name: str) -> tuple[NDArray[Any], Scale]:
         counted = np.fromiter(map(nanoseconds, values), object)
     else:
         raise ValueError(f"{name} mixes {' and '.join(sorted(kinds))}")
-    return as_numbers(counted, name), Scale(
-        kind, "seconds", Fraction(1, 10**9)
-    )
+    return as_numbers(counted, name), Scale(kind, "seconds", NANOSECOND)

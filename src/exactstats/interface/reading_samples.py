@@ -53,7 +53,7 @@ FAR_FROM_CODES = 10
 MOST_CODES = 6
 
 
-def are_codes(codes: NDArray[Any], values: NDArray[Any], most: int) -> bool:
+def are_codes(codes: Any, values: Any, most: int = 2) -> bool:
     """Recognise 0, 1, … or 1, 2, … beside numbers of a different kind."""
     if codes.item(0) not in range(most + 1) or codes.max() > most:
         return False
@@ -89,9 +89,7 @@ def check_no_grouping(codes: Sample, other: Sample, most: int) -> None:
         )
 
 
-def named_samples(
-    given: Sequence[object], only_two: bool
-) -> dict[str, object]:
+def named_samples(given: Sequence[Any], only_two: bool) -> dict[str, Any]:
     """Return each sample under the name that an error would call it by."""
     if any(isinstance(each, Groups) for each in given):
         raise ValueError("es.groups(…) holds all the samples; pass it alone")
@@ -171,15 +169,12 @@ def plain_sample(data: object) -> NDArray[Any] | None:
 def plain_samples(x: object, y: object, paired: bool) -> Samples | None:
     """Return two plain samples that need no further check, or else None."""
     first, second = plain_sample(x), plain_sample(y)
-    if (
-        first is None
-        or second is None
-        or (paired and len(first) != len(second))
-    ):
+    if first is None or second is None:
         return None
-    if len(first) == len(second) >= FEWEST_UNNAMED and (
-        are_codes(first, second, 2) or are_codes(second, first, 2)
-    ):
+    if paired and len(first) != len(second):
+        return None
+    is_long = len(first) == len(second) >= FEWEST_UNNAMED
+    if is_long and (are_codes(first, second) or are_codes(second, first)):
         return None
     return Samples(tuple(in_common([first, second])), paired=paired)
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from itertools import compress
+from itertools import chain, compress
 from math import prod
 from typing import Any, Protocol
 
@@ -110,6 +110,17 @@ def plain_cells(table: object) -> Cells | None:
     return None
 
 
+def plain_counts(table: object) -> NDArray[Any] | None:
+    """Return an array or a list of rows of plain integers, or else None."""
+    if type(table) is list and set(map(type, table)) == {list}:
+        kinds = set(map(type, chain.from_iterable(table)))
+        if kinds == {int} and len(set(map(len, table))) == 1:
+            table = np.array(table)  # integers that do not fit change the type
+    if type(table) is np.ndarray and table.dtype.kind == "i":
+        return table if table.ndim > 1 else None
+    return None
+
+
 def cells_of(table: Table) -> Cells:
     """Return the cells of a 2×2 table as Python integers."""
     (a, b), (c, d) = table.counts.tolist()
@@ -150,6 +161,15 @@ def frame_table(frame: object) -> Table:
 
 LEAST_TELLING_PRODUCT = 200
 SIZE_WORDS = {"n", "count", "len", "size", "total", "totals"}
+SUM_WORDS = {"all", "sum", "overall"}
+
+
+def is_telling(counts: Integers) -> bool:
+    """Say whether a last row that sums the rest is beyond coincidence."""
+    across = counts[:, :-1].sum(axis=1)
+    both_ways = counts.shape[1] > 2 and all(counts[:, -1] == across)
+    product = prod(total + 1 for total in counts[-1, :100].tolist())
+    return both_ways or product >= LEAST_TELLING_PRODUCT
 
 
 def total_line(counts: Integers, labels: Sequence[object]) -> int | None:
@@ -158,15 +178,13 @@ def total_line(counts: Integers, labels: Sequence[object]) -> int | None:
     is_large = np.all(counts >= rest, axis=1) & rest.any(axis=1)
     texts = [label_text(label).lower() for label in labels]
     for place, text in compress(enumerate(texts), is_large):
+        is_sum = len(counts) > 2 and np.all(counts[place] == rest[place])
+        is_last = place == len(counts) - 1
+        if is_sum and (text in SUM_WORDS or (is_last and is_telling(counts))):
+            return place
         if text in SIZE_WORDS and max(map(len, texts)) > 1:
             return place
-    if len(texts) < 3 or not is_large[-1] or np.any(counts[-1] > rest[-1]):
-        return None
-    across = counts[:, :-1].sum(axis=1)
-    both_ways = counts.shape[1] > 2 and np.all(counts[:, -1] == across)
-    product = prod(total + 1 for total in counts[-1, :100].tolist())
-    is_telling = both_ways or product >= LEAST_TELLING_PRODUCT
-    return len(texts) - 1 if is_telling or texts[-1] == "all" else None
+    return None
 
 
 def unless_totals(table: Table) -> Table:
@@ -210,9 +228,10 @@ def stacked_table(tables: Sequence[object], strata: Sequence[Any]) -> Table:
 def read_mapping(data: Mapping[Any, Any]) -> Table:
     """Read a dictionary of tables, or of the columns of one table."""
     parts = list(data.values())
-    if np.array(parts[0], object).ndim > 1:
+    shape = np.array(parts[0], object).shape
+    if len(shape) > 1:
         return stacked_table(parts, list(data))
-    if len(parts) != 2 or len(parts[0]) != 2:
+    if (len(parts), *shape) != (2, 2):
         raise ValueError("a dictionary must be 2×2; make it a frame")
     counts = read_counts(parts, "the table").T
     return unless_totals(Table(counts, (), tuple(data)))
@@ -222,6 +241,8 @@ def read_table(data: Any) -> Table:
     """Check a table, or a stack of tables, and keep its labels."""
     if isinstance(data, Table):
         return data
+    if (counts := plain_counts(data)) is not None:
+        return Table(counts)
     if isinstance(data, Mapping) and data:
         return read_mapping(data)
     first = data[0] if isinstance(data, list | tuple) and data else None

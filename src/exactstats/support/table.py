@@ -24,10 +24,11 @@ def not_a_count(value: Any, name: str) -> ValueError:
     if value != value:
         remedy = "if nobody fell in that cell, write 0"
         return ValueError(f"{name} has a missing count; {remedy}")
-    kind = "an infinite count" if value == np.inf else "not a whole number"
+    kind = "a negative count" if value < 0 else "an infinite count"
+    kind = "a count that is not a whole number" if 0 < value < np.inf else kind
     return ValueError(
-        f"{name} holds {value}, {'a negative count' if value < 0 else kind}; "
-        "count subjects, not proportions, percentages or sampling weights"
+        f"{name} has {kind}, {value}; count subjects, not proportions, "
+        "percentages or sampling weights"
     )
 
 
@@ -221,20 +222,15 @@ def same_order(first: Any, second: Any) -> None:
         )
 
 
-def names_lines(labels: Any) -> bool:
-    """Tell real labels from a numbering of the rows or columns."""
-    if hasattr(labels, "equals"):
-        return bool(labels.name or labels.dtype.kind != "i")
-    return len(labels) > 0 and not isinstance(labels, range)
-
-
 def shared_index(*columns: object) -> Any:
     """Return the row labels that pandas columns share, or () if none."""
     found: list[Any] = [getattr(column, "index", None) for column in columns]
     indexes = [each for each in found if hasattr(each, "equals")]
     for index in indexes[1:]:
         same_order(indexes[0], index)
-    return indexes[0] if indexes and names_lines(indexes[0]) else ()
+    if indexes and (indexes[0].name or indexes[0].dtype.kind != "i"):
+        return indexes[0]
+    return ()
 
 
 MOST_SHOWN = 20
