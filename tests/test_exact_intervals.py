@@ -9,9 +9,9 @@ from scipy.stats import contingency
 
 import exactstats as es
 from exactstats.computing import tilted_intervals
-from exactstats.computing.log_concave import Hypergeometric, Walk
+from exactstats.computing.log_concave import Hypergeometric
 from exactstats.computing.significance import Procedure, significance
-from exactstats.computing.tilted_intervals import odds_interval, wald_interval
+from exactstats.computing.tilted_intervals import odds_interval
 from exactstats.core.null_distribution import Rule, exact_pvalue
 from exactstats.tables.hypergeometric import cell_range, slide
 from exactstats.tables.odds_ratio import noncentral_counts
@@ -163,7 +163,7 @@ def test_a_huge_table_has_the_wald_interval(rule):
     # The two differ by a term of the order of 1/N, here about 1e-8.
     cells = (3 * 10**8, 10**8, 2 * 10**8, 4 * 10**8)
     found = odds_ratio_interval(*cells, ALPHA, rule)
-    wanted = wald_interval(Walk(cells[::3], cells[1:3], 1), ALPHA)
+    wanted = es.fishertest([cells[:2], cells[2:]])[2].confidence_interval
     assert tuple(found) == pytest.approx(tuple(wanted), rel=5e-8)
 
 

@@ -15,17 +15,17 @@ import exactstats as es
 from exactstats.computing import large_counts
 from exactstats.computing.binomial import Binomial, binomial_significance
 from exactstats.computing.budget import Budget
-from exactstats.computing.distributions import Distribution, region_of
+from exactstats.computing.distributions import pvalue_of
 from exactstats.computing.large_counts import (
     compare_exactly,
     log_cell_probability,
     rounding_margin,
 )
 from exactstats.computing.log_concave import (
-    FEW_VALUES,
+    FEW_BITS,
     SMALL_TOTAL,
     Hypergeometric,
-    far_tail_start,
+    log_tail,
     smallest_margin,
     two_by_two_pvalue,
 )
@@ -50,8 +50,7 @@ def precise_log(a, b, c, d):
 
 
 def floating_pvalue(a, b, c, d, rule):
-    null, budget = Hypergeometric(a, b, c, d), Budget()
-    return Distribution.pvalue(null, region_of(null, a, rule, budget), budget)
+    return pvalue_of(Hypergeometric(a, b, c, d), a, rule, Budget())
 
 
 def two_by_two_fraction(a, b, c, d, rule):
@@ -59,7 +58,8 @@ def two_by_two_fraction(a, b, c, d, rule):
 
 
 def far_tail(*cells):
-    return far_tail_start(Hypergeometric(*cells), cells[0], 1)
+    counted, in_full = Hypergeometric(*cells).opposite(cells[0])
+    return counted.high - cells[0], in_full.high > counted.high
 
 
 def assert_matches_definition(method, cells, rule):
@@ -111,8 +111,9 @@ def test_lopsided_tables_match_the_definition(a, b, c, d, rule):
 @pytest.mark.parametrize("rule", RULES.values())
 def test_both_sides_of_each_switch(past, rule):
     by_total = 90, 110, 104, SMALL_TOTAL - 304 + past
-    by_margin = 10, FEW_VALUES - 10 + past, 500, 700
-    for cells in by_total, by_margin:
+    by_bits = 1, 3, 500, 3357 + past
+    assert (Hypergeometric(*by_bits).bits > FEW_BITS) == past
+    for cells in by_total, by_bits, (10, 30 + past, 500, 700):
         assert_matches_definition(two_by_two_pvalue, cells, rule)
 
 
@@ -165,14 +166,9 @@ def test_a_tail_of_millions_of_terms():
     # By symmetry the tail below the centre is (1 - P(centre)) / 2.
     centre = (25 * 10**10,) * 4
     expected = math.log((1 - float(sympy.exp(precise_log(*centre)))) / 2)
-    assert (
-        abs(Hypergeometric(*centre).log_tail(centre[0] - 1, -1) - expected)
-        < 1e-12
-    )
-    assert (
-        abs(Hypergeometric(*centre).log_tail(centre[0] + 1, 1) - expected)
-        < 1e-12
-    )
+    for side in -1, 1:
+        found = log_tail(Hypergeometric(*centre), centre[0] + side, side)
+        assert abs(found - expected) < 1e-12
 
 
 def test_complete_separation_of_a_million_million():
@@ -221,10 +217,10 @@ def test_a_vast_skewed_table_has_a_normal_tail(z):
 @pytest.mark.parametrize("z", [0, 1, 4, 9, 40])
 def test_the_integral_is_the_sum_where_it_takes_over(z):
     null = Binomial(10**8, Fraction(3, 10))
-    k = null.mode + round(z * math.sqrt(null.variance))
+    k = int(null.mean) + round(z * math.sqrt(null.variance))
     terms = null.walk(k, 1).ratios(80_000).cumprod()
     wanted = null.log_point(k) + math.log1p(terms.sum())
-    assert null.log_tail(k, 1) == pytest.approx(wanted, abs=2e-11)
+    assert log_tail(null, k, 1) == pytest.approx(wanted, abs=2e-11)
 
 
 @given(

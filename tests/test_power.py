@@ -10,6 +10,7 @@ from scipy import stats
 
 import exactstats as es
 from exactstats.computing import sample_size
+from exactstats.computing.power import exact_power
 from exactstats.core.null_distribution import Rule, exact_pvalue
 from exactstats.support.basics import TooLargeError
 from exactstats.tables.hypergeometric import cell_counts
@@ -207,6 +208,22 @@ def test_strides_over_rare_events_skip_no_size_that_is_enough(risks, mid_p):
     sizes = size - np.arange(40)
     powers = es.fisher_power(*risks, sizes, sizes, mid_p=mid_p)
     assert powers[0] >= 0.8 > powers[1:].max()
+
+
+@pytest.mark.parametrize("risks", [(0.5, 0.44), (0.02, 0.005), (0.99, 0.97)])
+@pytest.mark.parametrize("rule", [Rule(), Rule("greater", mid_p=True)])
+def test_a_stride_passes_only_sizes_that_fail(risks, rule):
+    plan = sample_size.TrialPlan(*map(Fraction, risks), Fraction(1, 20), rule)
+    powers = [exact_power(plan.study(n)) for n in range(600, 680)]
+    for shortfall in 1e-4, 1e-3, 1e-2:
+        for start in range(0, 20, 4):
+            target, study = powers[start] + shortfall, plan.study(600 + start)
+            k = sample_size.hopeless_sizes(study, shortfall, target)
+            assert max(powers[start : start + k + 1]) < target
+
+
+def test_a_plan_for_common_events_matches_trying_every_size():
+    assert es.fisher_sample_size(0.10, 0.101) == 1_421_060
 
 
 def test_a_plan_for_very_rare_events_matches_trying_every_size():

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactstats as es
+from exactstats.computing.log_concave import two_by_two_pvalue
 from exactstats.computing.stacks import (
     LOG_FACTORIALS,
     PIECE_SIZE,
     SHORT_STACK,
-    one_by_one,
     table_keys,
     two_by_two_pvalues,
 )
@@ -32,13 +32,21 @@ AWKWARD = [
     (0, 0, 5, 2**40),
     (30_000, 0, 0, 30_000),
     (1, 78, 1406551982, 2642326796),
-    (900, 1000, 2**31, 2**31 - 1901),  # The largest total in company...
-    (900, 1000, 2**31, 2**31 - 1900),  # ...and the smallest alone.
+    (900, 1000, 2**31, 2**31 - 1901),
+    (900, 1000, 2**31, 2**31 - 1900),
+    (500, 524, 2**41, 2**41 - 1026),  # The largest total in company...
+    (500, 524, 2**41, 2**41 - 1025),  # ...and the smallest alone.
+    (0, 1, 2**50, 2**51),
     (2**19, 2**19 - 1, 2**21 + 3000, 2**21),  # The same for the margin.
     (2**19, 2**19, 2**21 + 3000, 2**21),
     (3, 1, 2**61, 2**62),  # Products that overflow.
     (4 * 10**9, 5 * 10**9, 5 * 10**9, 4 * 10**9),
 ]
+
+
+def one_by_one(counts, rule):
+    rows = counts.reshape(-1, 4).tolist()
+    return np.transpose([two_by_two_pvalue(*row, rule)[:2] for row in rows])
 
 
 def assert_same_as_alone(tables, rule):
@@ -61,6 +69,7 @@ def test_every_small_table(rule):
 @pytest.mark.parametrize("rule", DISTINCT_RULES)
 def test_awkward_tables_among_repeats(rule):
     assert_same_as_alone(AWKWARD + [(2, 0, 2, 12), (0, 2, 12, 2)] * 40, rule)
+    assert_same_as_alone(AWKWARD + [(2, b, 2, 12) for b in range(40)], rule)
 
 
 @given(

@@ -15,17 +15,18 @@ from fractions import Fraction
 import numpy as np
 
 from exactstats.computing.budget import Budget
-from exactstats.computing.distributions import region_of
+from exactstats.computing.distributions import pvalue_of
 from exactstats.computing.large_counts import deviance, stirling_remainder
 from exactstats.computing.log_concave import (
     LogConcave,
     Walk,
+    bernstein_window,
     listed_pvalue,
     pascal_row,
 )
 from exactstats.computing.significance import Significance
 from exactstats.core.null_distribution import Rule
-from exactstats.support.basics import Integers, Numeric
+from exactstats.support.basics import Floats, Integers, Numeric
 
 
 def log_binomial_probability(k: Numeric, n: Numeric, p: Fraction) -> Numeric:
@@ -53,7 +54,6 @@ class Binomial(LogConcave):
         successes, whole = p.as_integer_ratio()
         self.n, self.p, self.shares = n, p, (successes, whole - successes)
         self.support = n * (successes == whole), n * (successes > 0)
-        self.mode = min((n + 1) * successes // whole, n)
         self.symmetric, self.bits = whole == 2, n * math.log2(whole) + 1
         self.variance = n * math.prod(self.shares) / whole**2
 
@@ -89,10 +89,24 @@ def binomial_significance(
     k: int, n: int, rule: Rule, p: Fraction = HALF
 ) -> Significance:
     """Test k successes in n trials exactly."""
-    null, budget = Binomial(n, p), Budget()
+    null = Binomial(n, p)
     if null.symmetric and n <= FEW_TRIALS:
         alike = Rule(rule.alternative, "probability")
         found = listed_pvalue(pascal_row(n), k, rule if rule.mid_p else alike)
     else:
-        found = null.pvalue(region_of(null, k, rule, budget), budget)
+        found = pvalue_of(null, k, rule, Budget())
     return Significance(found, rule, null, k)
+
+
+Likely = tuple[Integers, Floats]
+
+
+def likely_counts(n: int, p: Fraction, depth: float) -> Likely:
+    """Return the values that matter, and their probabilities."""
+    null, centre = Binomial(n, p), round(n * p)
+    window = bernstein_window(centre, null.variance, depth, *null.support)
+    below = null.walk(centre, -1).ratios(centre - window[0]).cumprod()
+    above = null.walk(centre, 1).ratios(window[-1] - centre).cumprod()
+    weights = np.concatenate([below[::-1], [1.0], above])
+    values = np.arange(window.start, window.stop, dtype=np.int64)
+    return values, weights / weights.sum()

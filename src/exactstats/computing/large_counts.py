@@ -11,35 +11,13 @@ Generated from book/computing/large_counts.md: edit it there.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
-from types import ModuleType
 
 import numpy as np
 
 from exactstats.support.basics import Floats, Numeric, TooLargeError
-
-Formula = Callable[..., Numeric]
-
-
-def piecewise(
-    condition: Numeric, special: Formula, usual: Formula, *arguments: Numeric
-) -> Numeric:
-    """Apply `special` where the condition holds, and `usual` elsewhere."""
-    if not isinstance(condition, np.ndarray):
-        return special(*arguments) if condition else usual(*arguments)
-    if condition.all():
-        return special(*arguments)
-    values = usual(*arguments)
-    if condition.any():
-        values[condition] = special(*(x[condition] for x in arguments))
-    return values
-
-
-def math_for(x: Numeric) -> ModuleType:
-    """Return NumPy for an array, and the quicker math module for a number."""
-    return np if isinstance(x, np.ndarray) else math
 
 
 def stirling_series(n: Numeric) -> Numeric:
@@ -61,31 +39,17 @@ def remainder_table(size: int) -> Floats:
 REMAINDERS = remainder_table(2**15)
 
 
-def remainder_by_table(n: Numeric) -> Numeric:
-    """Return the Stirling remainder of a number inside the table."""
-    if isinstance(n, int):
-        return REMAINDERS.item(n)
-    return REMAINDERS.take(n, mode="clip")
-
-
-def remainder_by_series(n: Numeric) -> Numeric:
-    """Return the Stirling remainder of a number beyond the table."""
-    return math_for(n).log(math.tau * n) / 2 + 1 / 12 / n
-
-
 def stirling_remainder(n: Numeric) -> Numeric:
     """Return log(n!) - (n log n - n), for whole n."""
-    beyond = n >= len(REMAINDERS)
-    return piecewise(beyond, remainder_by_series, remainder_by_table, n)
-
-
-def deviance_by_log(n: Numeric, expected: Numeric, gap: Numeric) -> Numeric:
-    """Return the deviance, with an error in proportion to the gap."""
-    # Where n / expected rounds to 0, the first term is negligible.
-    excess = gap / (expected + (expected == 0))
-    if isinstance(gap, np.ndarray):
-        return n * np.log1p(np.maximum(excess, 2**-53 - 1)) - gap
-    return (n * math.log1p(excess) if excess > -1 else 0) - gap
+    if not isinstance(n, np.ndarray):
+        if n < len(REMAINDERS):
+            return REMAINDERS.item(n)
+        return math.log(math.tau * n) / 2 + 1 / 12 / n
+    values = REMAINDERS.take(n, mode="clip")
+    if (beyond := n >= len(REMAINDERS)).any():
+        large = n[beyond]
+        values[beyond] = np.log(math.tau * large) / 2 + 1 / 12 / large
+    return values
 
 
 def deviance_by_series(n: Numeric, expected: Numeric, gap: Numeric) -> Numeric:
@@ -100,9 +64,17 @@ def deviance_by_series(n: Numeric, expected: Numeric, gap: Numeric) -> Numeric:
 def deviance(n: Numeric, expected: Numeric, gap: Numeric) -> Numeric:
     """Return n log(n / expected) - gap, where gap is n - expected."""
     cancels = (abs(gap) > 200) & (abs(gap) < expected / 6)
-    return piecewise(
-        cancels, deviance_by_series, deviance_by_log, n, expected, gap
-    )
+    excess = gap / (expected + (expected == 0))
+    # Where n / expected rounds to 0, its logarithm's term is negligible.
+    if not isinstance(gap, np.ndarray):
+        if cancels:
+            return deviance_by_series(n, expected, gap)
+        return (n * math.log1p(excess) if excess > -1 else 0) - gap
+    values = n * np.log1p(np.maximum(excess, 2**-53 - 1)) - gap
+    if cancels.any():
+        parts = np.broadcast_arrays(n, expected, gap)
+        values[cancels] = deviance_by_series(*(x[cancels] for x in parts))
+    return values
 
 
 def log_cell_probability(
@@ -151,19 +123,30 @@ FEW_FACTORS, MOST_FACTORS = 2000, 100_000
 def compare_exactly(
     first: Sequence[int],
     second: Sequence[int],
-    odds: Fraction | int = 1,
+    base: Fraction | int = 1,
     power: int = 0,
+    powers: Mapping[Fraction | int, int] | None = None,
 ) -> int:
-    """Return the sign of odds**power P(first) - P(second), given margins."""
+    """Return the sign of P(first) - P(second), the first times the powers."""
     pairs = list(zip(sorted(first), sorted(second)))
-    up, down = odds.as_integer_ratio()
-    factors = sum([abs(x - y) for x, y in pairs]) + power * (up != down)
+    odds = {
+        Fraction(base): k
+        for base, k in (powers or {base: power}).items()
+        if base != 1
+    }
+    factors = sum([abs(x - y) for x, y in pairs]) + sum(
+        map(abs, odds.values())
+    )
     if factors > FEW_FACTORS:
         with localcontext(Context(prec=60)):
-            log_ratio = power * (Decimal(up) / down).ln() + sum(
+            log_ratio = sum(
                 precise_log_factorial(y) - precise_log_factorial(x)
                 for x, y in pairs
             )
+            for base, k in odds.items():
+                log_ratio += (
+                    k * (Decimal(base.numerator) / base.denominator).ln()
+                )
         if not -1e-33 <= float(log_ratio) <= 1e-33:
             return 1 if log_ratio > 0 else -1
     if factors > MOST_FACTORS:
@@ -173,5 +156,5 @@ def compare_exactly(
         )
     above = math.prod([math.perm(y, y - x) for x, y in pairs if y > x])
     below = math.prod([math.perm(x, x - y) for x, y in pairs if x > y])
-    difference: int = above * up**power - below * down**power
+    difference = above * math.prod(base**k for base, k in odds.items()) - below
     return (difference > 0) - (difference < 0)

@@ -10,10 +10,9 @@ Generated from book/computing/log_concave.md: edit it there.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, reduce
-from itertools import islice
 from operator import mul
 from typing import NamedTuple
 
@@ -27,8 +26,8 @@ from exactstats.computing.distributions import (
     Region,
     Tails,
     as_distant,
+    pvalue_of,
     pvalue_of_ratio,
-    region_of,
 )
 from exactstats.computing.large_counts import (
     compare_exactly,
@@ -37,15 +36,10 @@ from exactstats.computing.large_counts import (
     rounding_margin,
 )
 from exactstats.computing.roots import first_true
-from exactstats.core.null_distribution import Counts, Rule, pvalue_ratio
-from exactstats.support.basics import Floats, Integers, Numeric
-from exactstats.tables.hypergeometric import (
-    cell_counts,
-    cell_mean,
-    cell_mode,
-    cell_variance,
-    slide,
-)
+from exactstats.core.null_distribution import Rule, pvalue_ratio
+from exactstats.support.basics import Floats, Numeric
+from exactstats.tables.enumeration import PROBABILITY_RULE
+from exactstats.tables.hypergeometric import cell_mean, cell_variance, slide
 
 
 class Walk(NamedTuple):
@@ -54,6 +48,11 @@ class Walk(NamedTuple):
     growing: list[int]
     shrinking: list[int]
     odds: Fraction | int
+
+    @property
+    def cells(self) -> list[int]:
+        """The cells of both kinds."""
+        return self.growing + self.shrinking
 
     def first_ratio(self) -> tuple[int, int]:
         """Return the numerator and denominator of the first term ratio."""
@@ -78,7 +77,7 @@ class Walk(NamedTuple):
 
     def local_variance(self) -> float:
         """Return the variance of a normal curve that bends as log P does."""
-        return 1 / sum([1 / (n + 1) for n in self.growing + self.shrinking])
+        return 1 / sum([1 / (n + 1) for n in self.cells])
 
 
 def bernstein_reach(
@@ -90,12 +89,15 @@ def bernstein_reach(
 
 
 def bernstein_window(
-    mean: float, variance: float, depth: float, least: int, greatest: int
+    mean: Fraction | float,
+    variance: float,
+    depth: float,
+    least: int,
+    greatest: int,
 ) -> range:
     """Return the values of a count, less two tails below exp(-depth)."""
-    reach = bernstein_reach(variance, depth)
-    last = min(math.floor(mean + reach), greatest)
-    return range(max(math.ceil(mean - reach), least), last + 1)
+    centre, reach = round(mean), math.ceil(bernstein_reach(variance, depth))
+    return range(max(centre - reach, least), min(centre + reach, greatest) + 1)
 
 
 @cache
@@ -112,8 +114,7 @@ def sum_by_integral(walk: Walk, steps: int) -> float:
     logs = slope * x
     for cells, change in (walk.growing, x), (walk.shrinking, -x):
         for cell in cells:
-            y = np.full(len(x), cell + 0.5)
-            logs -= deviance(y + change, y, change)
+            logs -= deviance(cell + 0.5 + change, cell + 0.5, change)
     return steps * float(weights @ np.exp(logs)) + 1 / 2 - slope / 12
 
 
@@ -131,77 +132,62 @@ def relative_tail(walk: Walk, first_ratio: float) -> float:
     return 1 + float(walk.ratios(steps).cumprod().sum())
 
 
-def settle_far_tail(walk: Walk, guess: int) -> tuple[int, bool]:
-    """Return the fewest steps to a value no likelier, and if it is tied."""
-    start = walk.growing + walk.shrinking
+def opposite_tails(
+    null: Distribution,
+    t: int,
+    log_point: Callable[[int], float],
+    exactly: Callable[[int], int],
+    slack: float = 0,
+) -> tuple[Tails, Tails]:
+    """Return the values no likelier than t, and those less likely."""
+    above, below = null.mean.as_integer_ratio()
+    side = 1 if above > t * below else -1
+    level = log_point(t)
+    margin = rounding_margin(level) + slack
 
-    @cache
-    def sign(j: int) -> int:
-        cells = [n + j for n in walk.growing] + [n - j for n in walk.shrinking]
-        if min(cells) < 0:
+    def height(steps: int) -> float:
+        """Return a number with the sign of P(T = k) - P(T = t)."""
+        k = t + side * steps
+        if not null.support[0] <= k <= null.support[1]:
             return -1
-        return compare_exactly(cells, start, walk.odds, j)
+        gap = log_point(k) - level
+        return gap if abs(gap) > margin else exactly(k)
 
-    steps = first_true(lambda j: sign(j) <= 0, guess)
-    return steps, sign(steps) == 0
+    mirror = 2 * abs(above - t * below) // below + 1
+    steps = first_true(lambda steps: height(steps) <= 0, mirror)
+    far, tied = t + side * steps, height(steps) == 0
+    less_likely = sorted((t - side, far + side * tied))
+    return Tails(*sorted((t, far))), Tails(*less_likely)
 
 
-def far_tail_start(null: "LogConcave", t: int, side: int) -> tuple[int, bool]:
-    """Find the same place by Newton's method, walking towards the mode."""
-    level = null.log_point(t)
-    margin = rounding_margin(level)
-    first, last = abs(null.mode - t) + 1, side * (null.support[side > 0] - t)
-    mirror = math.ceil(2 * abs(float(null.mean) - t))
-    steps, tried = min(max(mirror, first), last), set()
-    while steps >= first and steps not in tried:
-        tried.add(steps)
-        height = null.log_point(t + side * steps) - level
-        above, below = null.walk(t + side * steps, -side).first_ratio()
-        fall = math.log1p((above - below) / below)
-        if height < -margin and height + fall > margin:
-            return steps, False
-        if height > margin and steps == last:
-            return last + 1, False  # There is no far tail.
-        jump = math.ceil(height / fall) if fall else 1
-        steps = min(max(steps + jump, first), last)
-    return settle_far_tail(null.walk(t, side), steps)
+def count_below(null: "LogConcave", stop: int, total: int) -> int:
+    """Count the outcomes with T < stop, given the count of them all."""
+    least, greatest = null.support
+    values = min(range(least, stop), range(greatest, stop - 1, -1), key=len)
+    count, counted = null.count(values.start) if values else 0, 0
+    for k in values:
+        above, below = null.walk(k, values.step).first_ratio()
+        counted += count
+        count = count * above // below
+    return counted if values.step > 0 else total - counted
 
 
 STEPS_PER_BIT, WORD_BITS = 0.25, 30
 
 
-def counts_from_end(null: "LogConcave", side: int) -> Iterator[int]:
-    """Yield the count of each value, walking from one end of the range."""
-    k = null.support[side < 0]
-    count = null.count(k)
-    while count:
-        yield count
-        above, below = null.walk(k, side).first_ratio()
-        count, k = count * above // below, k + side
-
-
-def count_in_tail(null: "LogConcave", size: int, side: int) -> int:
-    """Count the outcomes of the first `size` values from one end."""
-    rest = null.support[1] - null.support[0] + 1 - size
-    if rest < size:
-        return null.total() - sum(islice(counts_from_end(null, -side), rest))
-    return sum(islice(counts_from_end(null, side), size))
-
-
 def exact_share(null: "LogConcave", tails: Tails, budget: Budget) -> Fraction:
     """Return the probability of a pair of tails as a fraction."""
     least, greatest = null.support
-    values = greatest - least + 1
-    lower = int(min(max(tails.low - least + 1, 0), values))
-    upper = int(min(max(greatest - tails.high + 1, 0), values))
-    if lower + upper >= values:
+    start, stop = max(tails.low + 1, least), min(tails.high, greatest + 1)
+    if start >= stop:
         return Fraction(1)
-    terms = min(lower, values - lower) + min(upper, values - upper) + 1
+    terms = 1 + sum(min(k - least, greatest + 1 - k) for k in (start, stop))
     at_ends = null.bits + max(map(null.log_point, null.support)) / math.log(2)
     reducing = (at_ends / WORD_BITS) ** 2
     budget.spend(terms * null.bits * STEPS_PER_BIT + reducing, null.bits / 8)
-    counted = count_in_tail(null, lower, 1) + count_in_tail(null, upper, -1)
-    return Fraction(counted, null.total())
+    total = null.total()
+    between = count_below(null, stop, total) - count_below(null, start, total)
+    return Fraction(total - between, total)
 
 
 def stops_at_centre(region: Region, twice_centre: int) -> bool:
@@ -212,98 +198,73 @@ def stops_at_centre(region: Region, twice_centre: int) -> bool:
     return bool(low == -math.inf and high + full_high - 1 == twice_centre)
 
 
-FEW_VALUES, MOST_PLOTTED = 40, 1000
+MOST_PLOTTED = 1000
+
+
+def log_tail(null: "LogConcave", k: int, side: int) -> float:
+    """Return the log probability of k and of the values beyond it."""
+    if k == null.support[side < 0]:
+        return 0.0
+    above, below = (walk := null.walk(k, side)).first_ratio()
+    if above > below:
+        return math.log1p(-math.exp(log_tail(null, k - side, -side)))
+    return null.log_point(k) + math.log(relative_tail(walk, above / below))
+
+
+def plotted_values(null: Distribution) -> range:
+    """Return evenly spaced values that show the shape of a count."""
+    least, greatest = null.support
+    shown = range(least, greatest + 1)
+    if greatest - least > MOST_PLOTTED:
+        shown = bernstein_window(
+            null.mean, null.variance, TAIL_DEPTH, least, greatest
+        )
+    return shown[:: (shown.stop - shown.start) // MOST_PLOTTED + 1]
+
+
+FEW_BITS = 46  # about 10**14
 
 
 class LogConcave(Distribution):
     """A count k with probability in proportion to odds**k / (cells!)."""
 
-    mode: int
     symmetric: bool
     bits: float  # roughly, the length of `total`
+    walk: Callable[[int, int], Walk]  # from k, upwards (1) or downwards (-1)
+    log_point: Callable[[int], float]  # log P(T = k)
+    count: Callable[[int], int]  # the number of outcomes with T = k
+    total: Callable[[], int]  # the number of all the outcomes
 
-    def walk(self, k: int, side: int) -> Walk:
-        """Set out from k, upwards if `side` is 1 and downwards if it is -1."""
-        raise NotImplementedError
-
-    def log_point(self, k: int) -> float:
-        """Return log P(T = k)."""
-        raise NotImplementedError
-
-    def count(self, k: int) -> int:
-        """Return the number of outcomes with T = k."""
-        raise NotImplementedError
-
-    def total(self) -> int:
-        """Return the number of outcomes."""
-        raise NotImplementedError
-
-    def log_tail(self, k: int, side: int) -> float:
-        """Return the log probability of k and of the values beyond it."""
-        if k == self.support[side < 0]:
-            return 0.0
-        above, below = (walk := self.walk(k, side)).first_ratio()
-        if above > below:
-            return math.log1p(-math.exp(self.log_tail(k - side, -side)))
-        return self.log_point(k) + math.log(relative_tail(walk, above / below))
+    @property
+    def few_outcomes(self) -> int | None:  # type: ignore[override]
+        return self.total() if self.bits <= FEW_BITS else None
 
     def log_at_most(self, t: int, budget: Budget) -> float:
-        return self.log_tail(t, -1)
+        return log_tail(self, t, -1)
 
     def log_at_least(self, t: int, budget: Budget) -> float:
-        return self.log_tail(t, 1)
+        return log_tail(self, t, 1)
 
     def opposite(self, t: int) -> tuple[Tails, Tails]:
-        if self.symmetric:
-            return as_distant(t, Fraction(sum(self.support), 2))
-        side = 1 if t < self.mode else -1
-        steps, tied = far_tail_start(self, t, side)
-        far = t + side * steps
-        less_likely = sorted((t - side, far + side * tied))
-        return Tails(*sorted((t, far))), Tails(*less_likely)
+        def exactly(k: int) -> int:
+            rival, own = self.walk(k, 1), self.walk(t, 1)
+            return compare_exactly(
+                rival.cells, own.cells, powers={own.odds: k - t}
+            )
 
-    def counts(self, budget: Budget) -> Counts:
-        least, greatest = self.support
-        bits = (greatest - least + 1) * self.bits
-        budget.spend(bits * STEPS_PER_BIT, bits / 64)
-        return dict(enumerate(counts_from_end(self, 1), least))
+        if self.symmetric:
+            return as_distant(t, self.mean)
+        return opposite_tails(self, t, self.log_point, exactly)
 
     def fraction(self, region: Region, budget: Budget) -> Fraction:
         if self.symmetric and stops_at_centre(region, sum(self.support)):
             return Fraction(region.factor, 2)
         shares = [exact_share(self, t, budget) for t in set(region[:2])]
-        return min(
-            region.factor * sum(shares, Fraction()) / len(shares), Fraction(1)
-        )
-
-    def pvalue(self, region: Region, budget: Budget) -> PValue:
-        if self.support[1] - self.support[0] > FEW_VALUES:
-            return super().pvalue(region, budget)
-        exact = self.fraction(region, budget)
-        return pvalue_of_ratio(*exact.as_integer_ratio())
-
-    def window(self, depth: float) -> range:
-        """Return the values, less two tails below exp(-depth)."""
-        centre = float(self.mean - self.mode)
-        ends = (end - self.mode for end in self.support)
-        offsets = bernstein_window(centre, self.variance, depth, *ends)
-        return range(self.mode + offsets.start, self.mode + offsets.stop)
-
-    def likely(self, depth: float) -> tuple[Integers, Floats]:
-        """Return the values of the window, and their probabilities."""
-        window, mode = self.window(depth), self.mode
-        below = self.walk(mode, -1).ratios(mode - window[0]).cumprod()
-        above = self.walk(mode, 1).ratios(window[-1] - mode).cumprod()
-        weights = np.concatenate([below[::-1], [1.0], above])
-        values = window[0] + np.arange(len(weights), dtype=np.int64)
-        return values, weights / weights.sum()
+        average = sum(shares, Fraction()) / len(shares)
+        return min(region.factor * average, Fraction(1))
 
     def curve(self, budget: Budget) -> Curve:
-        least, greatest = self.support
-        shown = range(least, greatest + 1)
-        if greatest - least > MOST_PLOTTED:
-            shown = self.window(TAIL_DEPTH)
-        shown = shown[:: (shown.stop - shown.start) // MOST_PLOTTED + 1]
+        shown = plotted_values(self)
         heights = np.exp([self.log_point(k) for k in shown])
         return Curve(np.array(shown, np.int64), heights, shown.step > 1)
 
@@ -319,7 +280,6 @@ class Hypergeometric(LogConcave):
     def __init__(self, a: int, b: int, c: int, d: int) -> None:
         self.cells = a, b, c, d
         self.support = a - d if a > d else 0, a + b if b < c else a + c
-        self.mode = cell_mode(a, b, c, d)
         self.symmetric = a + b == c + d or a + c == b + d
         self.known: dict[int, float] = {}  # a tail starts where a search ended
 
@@ -364,32 +324,22 @@ def pascal_row(n: int) -> list[int]:
 
 def listed_pvalue(counts: list[int], place: int, rule: Rule) -> PValue:
     """Return the p-value of one place in a list of consecutive counts."""
-    match rule:
-        case "two-sided", "probability", False:
-            observed = counts[place]
-            counted = [count for count in counts if count <= observed]
-        case "less", _, False:
-            counted = counts[: place + 1]
-        case "greater", _, False:
-            counted = counts[place:]
-        case _:
-            listed = dict(enumerate(counts))
-            return pvalue_of_ratio(*pvalue_ratio(listed, place, rule))
+    if rule != PROBABILITY_RULE:
+        listed = dict(enumerate(counts))
+        return pvalue_of_ratio(*pvalue_ratio(listed, place, rule))
+    observed = counts[place]
+    counted = [count for count in counts if count <= observed]
     return pvalue_of_ratio(sum(counted), sum(counts))
 
 
-SMALL_TOTAL = 400
+SMALL_TOTAL, FEW_VALUES = 400, 40
 
 
 def two_by_two_pvalue(a: int, b: int, c: int, d: int, rule: Rule) -> PValue:
     """Return Fisher's p-value for [a b; c d], by the quickest method."""
-    if a + b + c + d <= SMALL_TOTAL:
-        place = a if a < d else d
-        top, bottom = pascal_row(a + b), pascal_row(c + d)
-        counts = list(map(mul, top[a - place :], bottom[d - place :]))
-        return listed_pvalue(counts, place, rule)
-    if smallest_margin(a, b, c, d) <= FEW_VALUES:
-        counts = list(cell_counts(a, b, c, d).values())
-        return listed_pvalue(counts, min(a, d), rule)
-    null, budget = Hypergeometric(a, b, c, d), Budget()
-    return null.pvalue(region_of(null, a, rule, budget), budget)
+    if a + b + c + d > SMALL_TOTAL:
+        return pvalue_of(Hypergeometric(a, b, c, d), a, rule, Budget())
+    place = a if a < d else d
+    top, bottom = pascal_row(a + b), pascal_row(c + d)
+    counts = list(map(mul, top[a - place :], bottom[d - place :]))
+    return listed_pvalue(counts, place, rule)

@@ -12,11 +12,12 @@ Generated from book/computing/paired_difference.md: edit it there.
 
 import math
 from fractions import Fraction
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
+from exactstats.computing.binomial import log_binomial_probability
+from exactstats.computing.confidence import normal_quantile, tail_level
 from exactstats.computing.log_concave import bernstein_reach, gauss_legendre
 from exactstats.computing.roots import falling_root
 from exactstats.core.null_distribution import Alternative
@@ -39,28 +40,23 @@ class Beta(NamedTuple):
 
     def nodes(self, start: Numeric, stop: Numeric) -> tuple[Floats, Floats]:
         """Return quadrature points and weights, with a row for each range."""
-        (k, n, _), (points, weights) = self, gauss_legendre()
-        start, width = np.c_[start], np.c_[stop - start]
-        x, centre = (
-            (start + width * points).clip(1e-300, 1 - 2**-53),
-            (k - 0.5) / n,
-        )
+        k, n, _ = self
+        points, weights = gauss_legendre()
+        width, centre = np.c_[stop - start], (k - 0.5) / n
+        x = (np.c_[start] + width * points).clip(1e-300, 1 - 2**-53)
         logs = (k - 1) * np.log(x / centre)
         logs += (n - k) * (np.log1p(-x) - math.log1p(-centre))
-        return x, width * weights * np.exp(logs)
+        logs += log_binomial_probability(k - 1, n - 1, Fraction(centre))
+        return x, width * weights * n * np.exp(logs)
 
-    def tails(self, x: Numeric) -> tuple[Floats, Floats, float]:
-        """Return the probabilities below and above each x, and the scale."""
-        (low, high), centre = self.window(), (self.k - 0.5) / self.n
-        x = np.append(np.clip(x, low, high), [centre, centre])
-        is_low = np.append(x[:-2] < centre, [True, False])
-        _, weights = self.nodes(
-            np.where(is_low, low, x), np.where(is_low, x, high)
-        )
-        areas = weights.sum(axis=1)
-        shares = areas / (whole := float(areas[-2:].sum()))
-        below = np.where(is_low, shares, 1 - shares)
-        return below[:-2], np.where(is_low, 1 - shares, shares)[:-2], whole
+    def tail(self, x: Numeric, below: bool = True) -> Floats:
+        """Return the probability below each x, or else above it."""
+        low, high = self.window()
+        x = np.clip(x, low, high)
+        is_low = x < (self.k - 0.5) / self.n
+        ends = np.where(is_low, low, x), np.where(is_low, x, high)
+        areas: Floats = self.nodes(*ends)[1].sum(axis=1)
+        return np.where(is_low == below, areas, 1.0 - areas)
 
 
 def melded_at_most(
@@ -71,17 +67,16 @@ def melded_at_most(
     if abs(delta) >= 1 or (b == 0 and delta >= 0):
         return float(delta >= 0)
     if share.k > n or delta == 0:
-        return float(sign.tails((1 + delta) / 2)[0][0]) if b else 1.0
+        return sign.tail((1 + delta) / 2).item() if b else 1.0
     if b == 0:
-        return float(share.tails(-delta)[1][0])
+        return share.tail(-delta, below=False).item()
     inverses = [(2 * x - 1) / delta for x in sign.window()]
     ends = sorted(1 / x if x > 0 else math.inf for x in inverses)
     start, stop = np.clip(ends, *share.window())
     edges = start * (stop / start) ** np.linspace(0, 1, 5)
     t, weights = map(np.ravel, share.nodes(edges[:-1], edges[1:]))
-    below, above, whole = share.tails([start, stop])
-    within = weights @ sign.tails((1 + delta / t) / 2)[0] / whole
-    return float(within + (below[0] if delta > 0 else above[1]))
+    certain = share.tail(start if delta > 0 else stop, below=delta > 0).item()
+    return certain + float(weights @ sign.tail((1 + delta / t) / 2))
 
 
 MOST_MELDED_PAIRS = 10**7
@@ -91,7 +86,7 @@ def least_difference(b: int, c: int, n: int, tail: float) -> float:
     """Return the lower confidence limit of the difference of proportions."""
     variance = ((b + c) * n - (b - c) ** 2) / n
     if b + c > MOST_MELDED_PAIRS:
-        z = max(-NormalDist().inv_cdf(tail), 0)
+        z = max(normal_quantile(tail), 0)
         distance = 1 + z * z + z * math.sqrt(z * z + variance)
     else:
         unit, depth = math.sqrt(variance) + 1, 30 - math.log(tail)
@@ -108,8 +103,8 @@ def paired_difference_interval(
     b: int, c: int, n: int, alpha: Fraction, alternative: Alternative
 ) -> Interval:
     """Return the interval for the difference of two paired proportions."""
-    tail = float(alpha / 2 if alternative == "two-sided" else alpha)
-    tail, low, high = min(max(tail, 1e-100), 1 - 1e-12), -1.0, 1.0
+    tail = min(max(float(tail_level(alternative, alpha)), 1e-100), 1 - 1e-12)
+    low, high = -1.0, 1.0
     if alternative != "less" and c < n:
         low = least_difference(b, c, n, tail)
     if alternative != "greater" and b < n:

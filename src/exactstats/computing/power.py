@@ -3,137 +3,233 @@
 [The course](../studies/power.ipynb) defined the power of Fisher's test as a
 sum over every outcome of a study, {eq}`eq-power-definition`. With a
 thousand subjects in each group that needs a million p-values. This chapter
-removes nearly all of them, by leaving out the outcomes that do not happen
-and by testing only the tables on the edge of the rejection region.
+leaves out the outcomes that do not happen, and finds the edge of the
+rejection region by a recurrence that needs only one p-value to start it.
 
 Generated from book/computing/power.md: edit it there.
 """
 
 import math
 from fractions import Fraction
-from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
-from exactstats.computing.binomial import Binomial
-from exactstats.computing.log_concave import Hypergeometric
-from exactstats.computing.significance import (
-    Procedure,
-    doubtful_band,
-    significance,
-)
-from exactstats.computing.stacks import two_by_two_pvalues
+from exactstats.computing.binomial import Likely, likely_counts
+from exactstats.computing.budget import Budget
+from exactstats.computing.confidence import normal_quantile, tail_level
+from exactstats.computing.distributions import Tails
+from exactstats.computing.log_concave import Hypergeometric, bernstein_window
+from exactstats.computing.significance import Procedure, significance
 from exactstats.core.null_distribution import Rule
-from exactstats.support.basics import (
-    Booleans,
-    Integers,
-    Numeric,
-    TooLargeError,
-)
+from exactstats.support.basics import Booleans, Floats
+
+POWER_DEPTH = 30
 
 
-def rejected_tables(cells: Integers, alpha: Fraction, rule: Rule) -> Booleans:
-    """Say for each row (a, b, c, d) whether p <= alpha."""
-    _, logs = two_by_two_pvalues(cells.reshape(-1, 2, 2), rule)
-    low, high = doubtful_band(alpha)
-    rejected: Booleans = logs < low
-    for i in np.flatnonzero(~rejected & (logs <= high)):
-        null = Hypergeometric(*cells[i].tolist())
-        test = significance(null, null.cells[0], Procedure(rule))
-        rejected[i] = test.rejects(alpha)
+class Study(NamedTuple):
+    """The true chances of success, the sizes of the groups, and the test."""
+
+    p1: Fraction
+    p2: Fraction
+    n1: int
+    n2: int
+    alpha: Fraction
+    rule: Rule
+
+    def standard(self) -> "Study":
+        """Return a like study that looks upwards, in which success is rare."""
+        p1, p2, n1, n2, alpha, rule = self
+        if rule.alternative == "less":
+            p1, p2, rule = 1 - p1, 1 - p2, rule._replace(alternative="greater")
+        if n1 * float(p1) + n2 * float(p2) > (n1 + n2) / 2:
+            return Study(1 - p2, 1 - p1, n2, n1, alpha, rule)
+        return Study(p1, p2, n1, n2, alpha, rule)
+
+    def totals(self) -> range:
+        """Return the likely totals of successes."""
+        p1, p2, n1, n2 = float(self.p1), float(self.p2), self.n1, self.n2
+        variance = n1 * p1 * (1 - p1) + n2 * p2 * (1 - p2)
+        depth = POWER_DEPTH - math.log(self.alpha)
+        return bernstein_window(n1 * p1 + n2 * p2, variance, depth, 0, n1 + n2)
+
+    def groups(self) -> list[Likely]:
+        """Return each group's likely counts, with their probabilities."""
+        p1, p2, n1, n2, alpha, _ = self
+        depth = POWER_DEPTH - math.log(alpha)
+        return [likely_counts(n1, p1, depth), likely_counts(n2, p2, depth)]
+
+
+class Stairs(NamedTuple):
+    """An outcome for each total, with log P(A = a) and P(A > a)."""
+
+    n1: int
+    n2: int
+    a: Floats
+    c: Floats
+    logs: Floats
+    tail: Floats
+
+    @np.errstate(divide="ignore")  # A stair may step off its diagonal.
+    def inwards(self, moving: Booleans) -> "Stairs":
+        """Put some of the stairs into their tails."""
+        n1, n2, a, c, logs, tail = self
+        ratios = a * (n2 - c) / ((n1 + 1 - a) * (c + 1))
+        tail = tail + np.exp(logs) * moving
+        logs = logs + np.log(np.where(moving, ratios, 1))
+        return Stairs(n1, n2, a - moving, c + moving, logs, tail)
+
+
+def staircase(
+    n1: int, n2: int, totals: range, z: float, margin: float
+) -> Stairs:
+    """Return a staircase of outcomes that are likely to be rejected."""
+    s, share = (
+        np.arange(totals.start, totals.stop, dtype=float),
+        n1 / (n1 + n2),
+    )
+    spread = np.sqrt(
+        s * (rest := n1 + n2 - s) * (share * (1 - share) / (n1 + n2))
+    )
+    a = np.minimum(np.ceil(s * share + z * spread + margin), np.minimum(s, n1))
+    c, rises = s - a, a[1:] > a[:-1]
+    null = Hypergeometric(x := int(a[0]), n1 - x, y := int(c[0]), n2 - y)
+    first_tail = math.exp(null.log_probability(Tails(high=x + 1), Budget()))
+
+    of_a, of_c = ((n1 - a) / (a + 1))[:-1], ((n2 - c) / (c + 1))[:-1]
+    ratios = np.where(rises, of_a, of_c) * s[1:] / rest[:-1]
+    logs = np.concatenate([[null.log_point(x)], np.log(ratios)]).cumsum()
+    changes = (
+        np.exp(logs[:-1]) * of_a / rest[:-1] * (a[:-1] + 1 - rises * s[1:])
+    )
+    tail = np.concatenate([[first_tail], changes]).cumsum()
+    return Stairs(n1, n2, a, c, logs, tail)
+
+
+DOUBT = 1e-9  # far above the rounding error of a logarithm or a tail
+
+
+def leading_stairs(sides: list[Stairs], rule: Rule) -> Booleans:
+    """Say, in a row for each side, which stairs are the next to try."""
+    scores = np.array(
+        [
+            abs(a * n2 - c * n1) if rule.two_sided == "distance" else -logs
+            for n1, n2, a, c, logs, _ in sides
+        ]
+    )
+    leading: Booleans = scores + DOUBT >= scores[::-1]
+    n1, n2, a, c, *_ = sides[0]
+    leading[1:] &= a > sides[-1].c
+    if rule.mid_p:
+        leading &= (a + c > 0) & (a + c < n1 + n2)
+    return leading
+
+
+def rejected_stairs(
+    sides: list[Stairs], alpha: Fraction, rule: Rule
+) -> Booleans:
+    """Say which stairs lead and have p <= alpha."""
+    leading, share = leading_stairs(sides, rule), 0.5 if rule.mid_p else 1.0
+    p = sum(
+        s.tail + share * np.exp(s.logs) * leads
+        for s, leads in zip(sides, leading)
+    )
+    excess = np.asarray(p) / float(alpha) - 1
+    doubtful = abs(excess) < DOUBT
+    if rule.two_sided == "probability" and sides[0].n1 != sides[-1].n1:
+        doubtful |= leading[0] & leading[1]
+    rejected: Booleans = leading & (excess < 0)
+    for side, i in zip(*(leading & doubtful).nonzero()):
+        n1, n2, a, c, *_ = sides[side]
+        null = Hypergeometric(x := int(a[i]), n1 - x, y := int(c[i]), n2 - y)
+        rejected[side, i] = significance(null, x, Procedure(rule)).rejects(
+            alpha
+        )
     return rejected
 
 
-def outcome_cells(
-    n1: Numeric, n2: Numeric, totals: Numeric, a: Numeric
-) -> Integers:
-    """Return the tables of some outcomes, as rows (a, b, c, d)."""
-    return np.column_stack([a, n1 - a, totals - a, n2 - totals + a])
+def edges_for(
+    sizes: list[tuple[int, int]], totals: range, alpha: Fraction, rule: Rule
+) -> list[Stairs]:
+    """Return, for each side, the most extreme outcomes that are accepted."""
+    z = max(normal_quantile(tail_level(rule.alternative, alpha)), 0)
+    margin = 1
+    while True:
+        sides = starts = [staircase(*n, totals, z, margin) for n in sizes]
+        while (moving := rejected_stairs(sides, alpha, rule)).any():
+            sides = list(map(Stairs.inwards, sides, moving))
+        if all(
+            np.all((side.a < start.a) | (side.a == side.n1) | (side.c == 0))
+            for side, start in zip(sides, starts)
+        ):
+            return sides
+        margin *= 2
 
 
-def too_high(cells: Integers, alpha: Fraction, rule: Rule) -> Booleans:
-    """Say for each row (a, b, c, d) whether a is rejected as too many."""
-    a, b, c, d = cells.T
-    asked = cells.min(axis=1) >= 0
-    if rule.alternative == "two-sided" and rule.two_sided == "probability":
-        asked &= (a + 1) * (d + 1) > b * c
-    elif rule.alternative == "two-sided":
-        asked &= a * d >= b * c
-    answers: Booleans = np.minimum(b, c) < 0
-    answers[asked] = rejected_tables(cells[asked], alpha, rule)
-    return answers
-
-
-def upper_edge(
-    n1: Numeric, n2: Numeric, alpha: Fraction, rule: Rule, totals: Integers
-) -> Integers:
-    """Return, for each total, the least `a` that is rejected as too high."""
-    tail = alpha / 2 if rule.alternative == "two-sided" else alpha
-    z = -NormalDist().inv_cdf(float(tail))
-    share, rest = n1 / (n1 + n2), 1 - totals / (n1 + n2)
-    spread = np.sqrt(totals * rest * share * (1 - share))
-    guess = np.ceil(totals * share + z * spread + (not rule.mid_p) / 2)
-    edge: Integers = guess.clip(0, np.minimum(n1, totals) + 1).astype(np.int64)
-    unsettled = np.arange(len(totals))
-    while len(unsettled):
-        cells = outcome_cells(n1, n2, totals, edge)[unsettled]
-        pairs = np.concatenate([cells - np.array([1, -1, -1, 1]), cells])
-        below, at = too_high(pairs, alpha, rule).reshape(2, -1)
-        edge[unsettled] += np.where(below, -1, ~at)
-        unsettled = unsettled[below | ~at]
-    return edge
-
-
-def region_edges(
-    n1: int, n2: int, alpha: Fraction, rule: Rule, totals: Integers
-) -> tuple[Integers, Integers]:
-    """Return, for each total, the least `a` and least `c` that reject."""
-    one_sided = rule._replace(alternative="greater")
+def region_edges(study: Study, totals: range) -> list[Stairs]:
+    """Return the edges of a standard study, the first group's side first."""
+    *_, n1, n2, alpha, rule = study
+    sizes, one_sided = [(n1, n2), (n2, n1)], Rule("greater", mid_p=rule.mid_p)
     if rule.alternative == "greater":
-        return upper_edge(n1, n2, alpha, one_sided, totals), totals + 1
-    if rule.alternative == "less":
-        return totals + 1, upper_edge(n2, n1, alpha, one_sided, totals)
-    # With equal groups the three two-sided rules reject the same tables.
-    if rule.two_sided == "central" or (n1 == n2 and 2 * alpha < 1):
-        alpha, rule = alpha / 2, one_sided
-    first = upper_edge(n1, n2, alpha, rule, totals)
-    second = first if n1 == n2 else upper_edge(n2, n1, alpha, rule, totals)
-    return first, second
+        return edges_for(sizes[:1], totals, alpha, one_sided)
+    if n1 == n2 and (2 * alpha < 1 or not rule.mid_p):
+        return edges_for(sizes[:1], totals, alpha / 2, one_sided) * 2
+    if rule.two_sided == "central":
+        return [edges_for([n], totals, alpha / 2, one_sided)[0] for n in sizes]
+    return edges_for(sizes, totals, alpha, rule)
+
+
+def chance_on(a: Floats, c: Floats, groups: list[Likely]) -> Floats:
+    """Return the true probability of each outcome."""
+    of_a = np.interp(a, *groups[0], left=0, right=0)
+    return of_a * np.interp(c, *groups[1], left=0, right=0)
+
+
+def chance_past(edge: Stairs, groups: list[Likely]) -> float:
+    """Return the true probability of being to the right of an edge."""
+    (first, chances), (second, weights) = groups
+    totals = edge.a + edge.c
+    rows = totals - np.maximum.accumulate(edge.a)
+    rows = np.minimum.accumulate(rows[::-1])[::-1]
+    least = totals[0] + rows.searchsorted(second, side="right") - second
+    tails = chances[::-1].cumsum()[::-1]
+    chance = weights @ np.interp(least, first, tails, right=0)
+    for j in range(1, int((edge.c - rows).max()) + 1):
+        c = edge.c - j
+        chance += chance_on(totals - c, c, groups) @ (c >= rows)
+    return float(chance)
+
+
+def exact_power(study: Study, least_share: float | None = None) -> float:
+    """Return the probability that Fisher's test rejects.
+
+    Given `least_share`, the test is randomised, and rejects at least that
+    share of each stair.
+    """
+    study = study.standard()
+    edges, groups = region_edges(study, study.totals()), study.groups()
+    level, power = float(tail_level(study.rule.alternative, study.alpha)), 0.0
+    for edge, truth in zip(edges, (groups, groups[::-1])):
+        power += chance_past(edge, truth)
+        if least_share is not None:
+            gamma = (level - edge.tail) / np.maximum(np.exp(edge.logs), 1e-300)
+            power += chance_on(edge.a, edge.c, truth) @ gamma.clip(
+                least_share, 1
+            )
+    return min(float(power), 1.0)
 
 
 LARGEST_GROUP, MOST_EXPECTED_EVENTS = 10**9, 10**6
+STUDY_LIMITS = (
+    f"exact power is limited to groups of {LARGEST_GROUP:,} and to "
+    f"{MOST_EXPECTED_EVENTS:,} expected cases of the rarer outcome; for "
+    "a larger study, use the normal approximation for two proportions"
+)
 
 
-def is_within_limits(p1: Fraction, p2: Fraction, n1: int, n2: int) -> bool:
+def is_within_limits(study: Study) -> bool:
     """Say whether a study is small enough for its exact power."""
+    p1, p2, n1, n2, *_ = study
     successes = n1 * p1 + n2 * p2
     events = min(successes, n1 + n2 - successes)
     return max(n1, n2) <= LARGEST_GROUP and events <= MOST_EXPECTED_EVENTS
-
-
-def study_too_large() -> TooLargeError:
-    """Make the error for a study that is past either limit."""
-    return TooLargeError(
-        f"exact power is limited to groups of {LARGEST_GROUP:,} and to "
-        f"{MOST_EXPECTED_EVENTS:,} expected cases of the rarer outcome; for "
-        "a larger study, use the normal approximation for two proportions"
-    )
-
-
-def exact_power(
-    p1: Fraction, p2: Fraction, n1: int, n2: int, alpha: Fraction, rule: Rule
-) -> float:
-    """Return the probability that Fisher's test rejects."""
-    depth = 32 - math.log(alpha)
-    values, first = Binomial(n1, p1).likely(depth)
-    c, second = Binomial(n2, p2).likely(depth)
-    totals = np.arange(
-        values[0] + c[0], values[-1] + c[-1] + 1, dtype=np.int64
-    )
-    least_a, least_c = region_edges(n1, n2, alpha, rule, totals)
-    given_a = np.empty(len(values))
-    for i, a in enumerate(values):
-        diagonals = slice(i, i + len(c))
-        rejected = (a >= least_a[diagonals]) | (c >= least_c[diagonals])
-        given_a[i] = second @ rejected
-    return min(float(first @ given_a), 1.0)

@@ -21,15 +21,12 @@ from exactstats.computing.binomial import (
     binomial_significance,
     log_binomial_probability,
 )
+from exactstats.computing.distributions import PValue
 from exactstats.computing.large_counts import (
     log_cell_probability,
     rounding_margin,
 )
-from exactstats.computing.log_concave import (
-    Walk,
-    settle_far_tail,
-    two_by_two_pvalue,
-)
+from exactstats.computing.log_concave import two_by_two_pvalue
 from exactstats.core.null_distribution import Rule
 from exactstats.support.basics import Booleans, Floats, Integers, Numeric
 from exactstats.tables.hypergeometric import cell_mode, slide
@@ -71,9 +68,8 @@ def table_keys(counts: Integers, rule: Rule) -> Integers | None:
     keys_of = partial(in_pieces, partial(packed_keys, rule))
     sample = np.sort(keys_of(counts[:1000]))
     matches = int(np.sum((sample[1:] == sample[:-1]) & (sample[1:] >= 0)))
-    return (
-        keys_of(counts) if matches * len(counts) > len(sample) ** 2 else None
-    )
+    pays = matches * len(counts) > len(sample) ** 2
+    return keys_of(counts) if pays else None
 
 
 LOG_UNIT = 2.0**-47
@@ -138,66 +134,38 @@ def starts_by_distance(cells: Integers) -> tuple[Integers, Booleans]:
 
 
 def newton_rounds(
-    cells: Integers, level: Floats, steps: Numeric, limits: Integers
+    cells: Integers, level: Floats, steps: Numeric, most: Integers
 ) -> tuple[Integers, Floats, Floats]:
     """Improve the guesses; return them with their heights and falls."""
     a, b, c, d = cells
-    table = slide(a, b, c, d, steps)
-    height = stacked_log_probability(*table) - level
-    before = (table[1] + 1) * (table[2] + 1)
-    fall = np.log1p((table[0] * table[3] - before) / before)
+    least = cell_mode(a, b, c, d) + 1 - a
+    steps = steps.clip(least, most)
+    a, b, c, d = slide(a, b, c, d, steps)
+    height = stacked_log_probability(a, b, c, d) - level
+    fall = np.log1p((a * d - (before := (b + 1) * (c + 1))) / before)
     # The floor matters only if the last table is the mode, and nothing falls.
     jump = (height - rounding_margin(level)) / np.maximum(fall, 1e-30)
-    better = np.clip(steps + np.ceil(jump), *limits).astype(np.int64)
+    better = np.clip(steps + np.ceil(jump), least, most).astype(np.int64)
     if (moved := np.flatnonzero(better != steps)).size:
-        guesses = better[moved]
-        better[moved], height[moved], fall[moved] = newton_rounds(
-            cells.take(moved, axis=1),
-            level[moved],
-            guesses,
-            np.array([limits[0][moved], guesses]),
-        )
+        again = cells.take(moved, axis=1), level[moved], better[moved]
+        found = newton_rounds(*again, better[moved])
+        better[moved], height[moved], fall[moved] = found
     return better, height, fall
 
 
 def starts_by_probability(
     cells: Integers, level: Floats
-) -> tuple[Integers, Booleans]:
-    """Return the steps up to each far tail, and whether it starts tied."""
+) -> tuple[Integers, Booleans, Booleans]:
+    """Return the steps to each far tail, which are tied, and which sure."""
     a, b, c, d = cells
-    limits = np.array([cell_mode(a, b, c, d) + 1 - a, b])
-    guesses = np.clip(starts_by_distance(cells)[0], *limits)
-    steps, height, fall = newton_rounds(cells, level, guesses, limits)
+    guesses, _ = starts_by_distance(cells)
+    steps, height, fall = newton_rounds(cells, level, guesses, b)
     margin = rounding_margin(level)
     clear = (height < -margin) & ((height + fall > margin) | (steps == 1))
     twins = b * c == (a + 1) * (d + 1)
     tied = twins | ((a + steps == b) & (d + steps == c))
     absent = (height > margin) & (steps == b)
-    steps += absent
-    steps[twins] = 1
-    for i in np.flatnonzero(~(clear | tied | absent)):
-        walk = Walk(cells[::3, i].tolist(), cells[1:3, i].tolist(), 1)
-        steps[i], tied[i] = settle_far_tail(walk, int(steps[i]))
-    return steps, tied
-
-
-def log_both_tails(cells: Integers, rule: Rule) -> Floats:
-    """Return log p under the probability rule or the distance rule."""
-    level = stacked_log_probability(*cells)
-    if rule.two_sided == "probability":
-        steps, tied = starts_by_probability(cells, level)
-    else:
-        steps, tied = starts_by_distance(cells)
-    share = 0.5 if rule.mid_p else 1.0
-    near = level + np.log(sums_below(*cells) + share)
-    a, b, c, d = cells
-    a, b, c, d = slide(a, b, c, d, np.minimum(steps, b))
-    far = stacked_log_probability(a, b, c, d)
-    far += np.log(sums_below(b, a, d, c) + np.where(tied, share, 1.0))
-    far[steps > cells[1]] = -np.inf
-    # This is np.logaddexp(near, far), at a third of the cost.
-    both = np.maximum(near, far) + np.log1p(np.exp(-np.abs(near - far)))
-    return np.where((steps == 1) & (not rule.mid_p), 0.0, both)
+    return np.where(twins, 1, steps + absent), tied, clear | tied | absent
 
 
 def log_one_tail(
@@ -212,74 +180,86 @@ def log_one_tail(
     return np.where(wants_upper, upper, lower)
 
 
-def log_pvalues_together(cells: Integers, rule: Rule) -> Numeric:
-    """Return log p for tables of moderate size with no empty margin."""
+def fisher_together(cells: Integers, rule: Rule) -> Numeric:
+    """Return log p, or NaN, for moderate tables with no empty margin."""
     cells, wants_upper = standard_form(cells, rule)
-    if rule.alternative == "two-sided" and rule.two_sided != "central":
-        return log_both_tails(cells, rule)
     level, sums = stacked_log_probability(*cells), sums_below(*cells)
-    return log_one_tail(level, sums, wants_upper, rule)
+    if rule.alternative != "two-sided" or rule.two_sided == "central":
+        return log_one_tail(level, sums, wants_upper, rule)
+    if rule.two_sided == "probability":
+        steps, tied, sure = starts_by_probability(cells, level)
+    else:
+        steps, tied = starts_by_distance(cells)
+        sure = steps > 0
+    share = 0.5 if rule.mid_p else 1.0
+    near = level + np.log(sums + share)
+    a, b, c, d = cells
+    a, b, c, d = slide(a, b, c, d, np.minimum(steps, b))
+    far = stacked_log_probability(a, b, c, d)
+    far += np.log(sums_below(b, a, d, c) + np.where(tied, share, 1.0))
+    far[steps > cells[1]] = -np.inf
+    # This is np.logaddexp(near, far), at a third of the cost.
+    both = np.maximum(near, far) + np.log1p(np.exp(-np.abs(near - far)))
+    both[(steps == 1) & (not rule.mid_p)] = 0.0
+    return np.where(sure, both, np.nan)
 
 
-def log_pvalues_of_piece(rule: Rule, cells: Integers) -> Floats:
-    """Return log p for any tables, held as four rows of cells."""
+SHORT_STACK, LARGEST_MARGIN = 32, 2**20
+Together = Callable[[Integers, Rule], Floats]
+
+
+def piece_logs(together: Together, rule: Rule, cells: Integers) -> Floats:
+    """Return log p, or NaN for a table that is better tested alone."""
     a, b, c, d = cells
     smallest = np.minimum(a, d) + np.minimum(b, c)
-    alone = (a + b + c + d >= 2**32) | (smallest >= 2**20)
-    log_pvalues = np.zeros(len(a))
-    if (together := np.flatnonzero(~alone & (smallest > 0))).size:
-        found = log_pvalues_together(cells.take(together, axis=1), rule)
-        log_pvalues[together] = np.minimum(found, 0.0)
-    for i in np.flatnonzero(alone):
-        a, b, c, d = cells[:, i].tolist()
-        log_pvalues[i] = two_by_two_pvalue(a, b, c, d, rule).log_pvalue
-    return log_pvalues
-
-
-def tidy_decimals(pvalues: Floats) -> Floats:
-    """Clear p-values such as 0.05 of their rounding error, in place."""
-    short = pvalues.round(6)
-    np.copyto(pvalues, short, where=abs(pvalues - short) < 1e-12 * short)
-    return pvalues
-
-
-SHORT_STACK = 32
-
-
-def one_by_one(counts: Integers, rule: Rule) -> tuple[Floats, Floats]:
-    """Return p and log p for each table, tested alone."""
-    rows = counts.reshape(-1, 4).tolist()
-    found = [two_by_two_pvalue(a, b, c, d, rule)[:2] for a, b, c, d in rows]
-    pvalues, log_pvalues = np.reshape(found, (-1, 2)).T
-    return pvalues, log_pvalues
+    fits = (smallest < LARGEST_MARGIN) & (
+        smallest < 2**52 / (a + b + c + d + 1.0)
+    )
+    logs = np.where(smallest > 0, np.nan, 0.0)
+    if len(places := np.flatnonzero(fits & (smallest > 0))) > SHORT_STACK:
+        logs[places] = np.minimum(
+            together(cells.take(places, axis=1), rule), 0.0
+        )
+    return logs
 
 
 @np.errstate(under="ignore")  # A p-value may underflow; its log does not.
-def two_by_two_pvalues(counts: Integers, rule: Rule) -> tuple[Floats, Floats]:
-    """Return p and log p for each table in a stack of shape (n, 2, 2)."""
-    if len(counts) <= SHORT_STACK:
-        return one_by_one(counts, rule)
-    log_pvalues = in_pieces(partial(log_pvalues_of_piece, rule), counts)
-    return tidy_decimals(np.exp(log_pvalues)), log_pvalues
-
-
-@np.errstate(under="ignore")
-def mcnemar_pvalues(
-    b: Integers, c: Integers, rule: Rule
+def stack_pvalues(
+    together: Together,
+    alone: Callable[..., PValue],
+    counts: Integers,
+    rule: Rule,
 ) -> tuple[Floats, Floats]:
-    """Return p and log p for arrays of discordant counts."""
-    fewer, more = np.minimum(b, c), np.maximum(b, c)
-    alone, logs = (more >= 2**32) | (fewer >= 2**20), np.zeros(len(b))
-    together = np.flatnonzero(~alone & (more > 0))
-    for piece in np.array_split(together, len(together) // PIECE_SIZE + 1):
-        k, m, ones = fewer[piece], more[piece], np.ones(len(piece))
-        level = log_binomial_probability(k, k + m, HALF)
-        sums = sums_in_step([k, m + 1], [-ones, ones], 0.0)
-        wants_upper = (b[piece] > k) != (rule.alternative == "greater")
-        logs[piece] = np.minimum(
-            log_one_tail(level, sums, wants_upper, rule), 0
-        )
-    for i in np.flatnonzero(alone):
-        test = binomial_significance(int(b[i]), int(b[i] + c[i]), rule)
-        logs[i] = test.p.log_pvalue
-    return tidy_decimals(np.exp(logs)), logs
+    """Return p and log p for each table in a stack of shape (n, 2, 2)."""
+    logs = in_pieces(partial(piece_logs, together, rule), counts)
+    pvalues = np.exp(logs)
+    short = pvalues.round(6)
+    np.copyto(pvalues, short, where=abs(pvalues - short) < 1e-12 * short)
+    for i in np.flatnonzero(np.isnan(logs)):
+        pvalues[i], logs[i], *_ = alone(*counts[i].ravel().tolist(), rule)
+    return pvalues, logs
+
+
+two_by_two_pvalues = partial(stack_pvalues, fisher_together, two_by_two_pvalue)
+
+
+def mcnemar_together(cells: Integers, rule: Rule) -> Numeric:
+    """Return log p for tables of pairs, some of which are discordant."""
+    _, b, c, _ = cells
+    k, m, ones = np.minimum(b, c), np.maximum(b, c), np.ones(len(b))
+    level = log_binomial_probability(k, k + m, HALF)
+    sums = sums_in_step([k, m + 1], [-ones, ones], 0.0)
+    return log_one_tail(
+        level, sums, (b > k) != (rule.alternative == "greater"), rule
+    )
+
+
+def mcnemar_pvalues(counts: Integers, rule: Rule) -> tuple[Floats, Floats]:
+    """Return p and log p for each table of pairs in a stack."""
+
+    def alone(a: int, b: int, c: int, d: int, rule: Rule) -> PValue:
+        return binomial_significance(b, b + c, rule).p
+
+    tables = counts.copy()
+    tables[:, 0, 0] = tables[:, 1, 1] = (counts[:, 0, 1] | counts[:, 1, 0]) > 0
+    return stack_pvalues(mcnemar_together, alone, tables, rule)

@@ -13,30 +13,28 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
-from statistics import NormalDist
+from functools import cache, partial
 from typing import NamedTuple, cast
 
-import numpy as np
-
 from exactstats.computing.budget import Budget, OverBudget
-from exactstats.computing.confidence import holding
-from exactstats.computing.log_concave import LogConcave, Walk
+from exactstats.computing.confidence import holding, tail_level, wald_interval
+from exactstats.computing.log_concave import LogConcave
 from exactstats.computing.noncentral import WINDOW_DEPTH, Tilted, tilted_window
-from exactstats.computing.roots import RealFunction, falling_root, root_between
+from exactstats.computing.roots import falling_root, root_between
 from exactstats.computing.significance import AUTO, Significance
-from exactstats.core.null_distribution import Alternative, Rule
+from exactstats.core.null_distribution import Rule
 from exactstats.support.interval import Interval
 
 Excess = Callable[[float, float], float]
+EXCESS_NOISE = 1e-13
 
 
 def excess_over(level: Fraction, window: Tilted, mid_p: bool) -> Excess:
-    """Return the excess, as a function of the tilt and the opposite point."""
+    """Return the excess, as a function of the opposite point and the tilt."""
     observed, log_odds = window.observed, math.log(level / (1 - level))
 
     @cache
-    def excess(tilt: float, opposite: float) -> float:
+    def excess(opposite: float, tilt: float) -> float:
         weights = window.weights(tilt)
         far = observed + math.ceil(opposite)
         past = observed + math.floor(opposite) + 1
@@ -46,12 +44,9 @@ def excess_over(level: Fraction, window: Tilted, mid_p: bool) -> Excess:
         # The floor keeps a logarithm finite when a sum is empty.
         counted = max(beyond + boundary - halved, 1e-300)
         spared = max(weights[observed + 1 : far].sum() + halved, 1e-300)
-        return math.log(counted / spared) - log_odds
+        return math.log(counted / spared) - log_odds - EXCESS_NOISE
 
     return excess
-
-
-EXCESS_NOISE = 1e-13
 
 
 class Limit(NamedTuple):
@@ -64,93 +59,60 @@ class Limit(NamedTuple):
 def one_tail_limit(window: Tilted, excess: Excess) -> Limit:
     """Return the tilt at which the lower tail falls to the level."""
     nowhere = window.offsets[-1] + 0.5
-
-    def margin(tilt: float) -> float:
-        return excess(tilt, nowhere) - EXCESS_NOISE
-
-    return Limit(falling_root(margin, window.scale))
+    return Limit(falling_root(partial(excess, nowhere), window.scale))
 
 
-def opposite_point(window: Tilted, rule: Rule) -> RealFunction:
-    """Return the offset at which the upper tail starts, for any tilt."""
-    offsets = window.offsets[window.observed :]
-    nowhere = float(offsets[-1]) + 0.5
-    if rule.two_sided == "distance":
-        return lambda tilt: min(2 * window.mean_offset(tilt), nowhere)
-    jumps = -window.log_weights[window.observed :] / np.maximum(offsets, 1)
-    jumps = np.append(jumps, jumps[-1] + window.scale)
-    offsets = np.append(offsets, nowhere)
-    return lambda tilt: float(np.interp(tilt, jumps, offsets))
-
-
-class Probe(NamedTuple):
-    """A tilt, and the opposite point at that tilt."""
-
-    tilt: float
-    opposite: float
-
-
-def split_range(opposite: RealFunction, low: Probe, high: Probe) -> Probe:
-    """Cut a range at its only jump, or else in the middle."""
-    table = math.floor(low.opposite) + 1
-    if high.opposite <= table + 1:
-        jump = root_between(lambda t: opposite(t) - table, low.tilt, high.tilt)
-        return Probe(jump, table)
-    middle = (low.tilt + high.tilt) / 2
-    return Probe(middle, opposite(middle))
-
-
-def limit_in_piece(excess: Excess, low: Probe, high: Probe) -> Limit:
-    """Return the last accepted tilt of a piece that is known to have one."""
-    frozen = math.floor(low.opposite) + 0.5
-
-    def margin(tilt: float) -> float:
-        return excess(tilt, frozen) - EXCESS_NOISE
-
-    at_jump = margin(high.tilt)
-    if at_jump > 0:
-        return Limit(high.tilt, excess(*high) > EXCESS_NOISE)
-    crossing = root_between(margin, low.tilt, high.tilt)
-    touching = at_jump > -2 * EXCESS_NOISE and high.tilt - crossing < 1e-5
-    return Limit(high.tilt if touching else crossing)
+def jump_tilt(window: Tilted, rule: Rule, j: int) -> float:
+    """Return the last tilt at which the table at offset j is counted."""
+    if rule.two_sided == "probability":
+        return -window.log_weights.item(window.observed + j) / j
+    guess = min(j * window.scale**2, 1.0)  # twice the normal approximation
+    return falling_root(
+        cache(lambda tilt: j / 2 - window.mean_offset(tilt)), guess
+    )
 
 
 def last_accepted(
-    excess: Excess, opposite: RealFunction, low: Probe, high: Probe
+    excess: Excess, jump: Callable[[int], float], first: int, stop: int
 ) -> Limit | None:
-    """Return the last accepted tilt in a range, if there is any."""
-    frozen = math.floor(low.opposite) + 0.5
-    if all(excess(end.tilt, frozen) <= EXCESS_NOISE for end in (low, high)):
+    """Return the last accepted tilt in a range of pieces, if there is any."""
+    frozen, low, high = partial(excess, first + 0.5), jump(first), jump(stop)
+    if first == stop or (frozen(low) <= 0 and frozen(high) <= 0):
         return None
-    if high.opposite <= math.ceil(frozen):
-        return limit_in_piece(excess, low, high)
-    middle = split_range(opposite, low, high)
-    above = last_accepted(excess, opposite, middle, high)
-    return above or last_accepted(excess, opposite, low, middle)
+    if stop > first + 1:
+        middle = (first + stop) // 2
+        above = last_accepted(excess, jump, middle, stop)
+        return above or last_accepted(excess, jump, first, middle)
+    if frozen(high) > 0:
+        return Limit(high, closed=excess(stop, high) > 0)
+    crossing = root_between(frozen, low, high)
+    touching = frozen(high) > -2 * EXCESS_NOISE and high - crossing < 1e-5
+    return Limit(high if touching else crossing)
 
 
 def two_tail_limit(window: Tilted, excess: Excess, rule: Rule) -> Limit:
     """Return the last tilt accepted by the probability or distance rule."""
-    opposite = opposite_point(window, rule)
-    bottom = falling_root(lambda tilt: 0.5 - opposite(tilt), window.scale)
-    top = Probe(bottom, 0.5)
-    while top.opposite <= window.offsets[-1] or excess(*top) > 0:
-        tilt = max(2 * top.tilt, window.scale)
-        top = Probe(tilt, opposite(tilt))
-    found = last_accepted(excess, opposite, Probe(bottom, 0.5), top)
-    return found or Limit(bottom, closed=True)
+    jump, last = (
+        cache(partial(jump_tilt, window, rule)),
+        int(window.offsets[-1]),
+    )
+    if excess(last + 0.5, jump(last)) > 0:
+        return one_tail_limit(window, excess)
+    found = last_accepted(excess, jump, 1, last)
+    return found or Limit(jump(1), closed=excess(1, jump(1)) > 0)
 
 
 def upper_limit(window: Tilted, alpha: Fraction, rule: Rule) -> Limit:
     """Return the upper end of the odds that the test accepts."""
     if window.offsets[-1] == 0:
         return Limit(math.inf)
-    two_sided = rule.alternative == "two-sided"
-    central = two_sided and rule.two_sided == "central"
-    excess = excess_over(alpha / 2 if central else alpha, window, rule.mid_p)
-    if two_sided and not central:
+    if rule.alternative == "two-sided" and rule.two_sided != "central":
+        excess = excess_over(alpha, window, rule.mid_p)
         tilt, closed = two_tail_limit(window, excess, rule)
     else:
+        excess = excess_over(
+            tail_level(rule.alternative, alpha), window, rule.mid_p
+        )
         tilt, closed = one_tail_limit(window, excess)
     return Limit(window.base * math.exp(tilt), closed)
 
@@ -186,31 +148,13 @@ def accepted_odds(window: Tilted, alpha: Fraction, rule: Rule) -> Interval:
     return Interval(low, high.value, level, low_closed, high.closed)
 
 
-def wald_interval(
-    walk: Walk, alpha: Fraction, alternative: Alternative = "two-sided"
+def agreeing(
+    interval: Interval, null: float, accepted: bool, error: float = 1e-12
 ) -> Interval:
-    """Return the large-sample interval, unbounded if a cell is zero."""
-    cells, level = walk.growing + walk.shrinking, float(1 - alpha)
-    if 0 in cells:
-        return Interval(-math.inf, math.inf, level, False, False, "Wald")
-    tail = float(alpha) / (2 if alternative == "two-sided" else 1)
-    z = (
-        -NormalDist().inv_cdf(tail)
-        if tail < 1
-        else NormalDist().inv_cdf(level)
-    )
-    factor = math.exp(z * math.sqrt(sum([1 / cell for cell in cells])))
-    odds = math.prod(walk.growing) / math.prod(walk.shrinking)
-    low = 0.0 if alternative == "less" else odds / factor
-    high = math.inf if alternative == "greater" else odds * factor
-    return Interval(low, high, level, method="Wald")
-
-
-def agreeing(interval: Interval, null: float, accepted: bool) -> Interval:
     """Make the ends of an interval agree with the test of the null value."""
-    if math.isclose(interval.low, null, rel_tol=1e-12):
+    if abs(interval.low - null) <= error:
         interval = replace(interval, low=null, low_closed=accepted)
-    if math.isclose(interval.high, null, rel_tol=1e-12):
+    if abs(interval.high - null) <= error:
         interval = replace(interval, high=null, high_closed=accepted)
     return holding(interval, null) if accepted else interval
 
@@ -219,16 +163,15 @@ def odds_interval(
     test: Significance, alpha: Fraction, work: float = AUTO.work
 ) -> Interval:
     """Invert the exact test of a log-concave count."""
-    null, observed, rule = (
-        cast(LogConcave, test.null),
-        test.observed,
-        test.rule,
-    )
-    check_confidence(alpha, rule)
-    walk, depth = null.walk(observed, 1), WINDOW_DEPTH - math.log(alpha)
+    check_confidence(alpha, test.rule)
+    null, depth = cast(LogConcave, test.null), WINDOW_DEPTH - math.log(alpha)
+    walk = null.walk(test.observed, 1)
     try:
-        window = tilted_window(null, observed, depth, Budget(work))
-        found = accepted_odds(window, alpha, rule)
+        window = tilted_window(null, test.observed, depth, Budget(work))
+        found = accepted_odds(window, alpha, test.rule)
     except OverBudget:
-        found = wald_interval(walk, alpha, rule.alternative)
-    return agreeing(found, float(walk.odds), not test.rejects(alpha))
+        odds = math.prod(walk.growing) / math.prod(walk.shrinking)
+        variance = sum(1 / cell for cell in walk.cells)
+        found = wald_interval(odds, variance, test.rule.alternative, alpha)
+    null_odds, accepted = float(walk.odds), not test.rejects(alpha)
+    return agreeing(found, null_odds, accepted, 1e-12 * null_odds)

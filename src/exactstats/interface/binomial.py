@@ -135,19 +135,11 @@ def equal_counts(data: Arrays, how: Procedure) -> ShortCuts:
 
 @overload
 def binomial_test(
-    successes: int,
-    trials: int,
-    p: Level = ...,
-    alternative: Alternative = ...,
-    **rule: Any,
+    successes: int, trials: int, p: Level = ..., *side: str, **rule: Any
 ) -> BinomialResult: ...
 @overload
 def binomial_test(
-    successes: int | Many,
-    trials: int | Many,
-    p: Level | Many = ...,
-    alternative: Alternative = ...,
-    **rule: Any,
+    successes: int | Many, trials: int | Many, *rest: Any, **rule: Any
 ) -> Batch[BinomialResult]: ...
 def binomial_test(  # type: ignore[misc]
     successes: int | Many,
@@ -264,14 +256,11 @@ def poisson_row(data: Arrays, how: Procedure) -> PoissonResult:
 
 @overload
 def poisson_test(
-    events: Sequence[int],
-    exposures: Sequence[Level],
-    alternative: Alternative = ...,
-    **rule: Any,
+    events: Sequence[int], exposures: Sequence[Level], *side: str, **rule: Any
 ) -> PoissonResult: ...
 @overload
 def poisson_test(
-    events: Many, exposures: Many, alternative: Alternative = ..., **rule: Any
+    events: Many, exposures: Many, *side: str, **rule: Any
 ) -> Batch[PoissonResult]: ...
 def poisson_test(  # type: ignore[misc]
     events: Many,

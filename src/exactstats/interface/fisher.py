@@ -9,36 +9,36 @@ Generated from book/interface/fisher.md: edit it there.
 """
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from exactstats.computing.confidence import wald_interval
 from exactstats.computing.large_tables import (
     STATISTIC_LABEL,
     TableDistribution,
 )
 from exactstats.computing.log_concave import (
     Hypergeometric,
-    Walk,
     smallest_margin,
     two_by_two_pvalue,
 )
 from exactstats.computing.noncentral import conditional_odds_ratio
 from exactstats.computing.significance import (
     AUTO,
-    MONTE_CARLO,
     Procedure,
     Significance,
     significance,
 )
-from exactstats.computing.stacks import table_keys, two_by_two_pvalues
+from exactstats.computing.stacks import (
+    table_keys,
+    two_by_two_pvalues,
+)
 from exactstats.computing.tilted_intervals import (
     odds_interval,
     reciprocal,
-    wald_interval,
 )
 from exactstats.core.null_distribution import Alternative, Rule, TwoSided
 from exactstats.interface.batches import (
@@ -79,6 +79,7 @@ from exactstats.support.interval import Interval, format_effect
 from exactstats.support.plots import draw_null
 from exactstats.support.reports import format_number
 from exactstats.support.table import Table
+from exactstats.tables.enumeration import PROBABILITY_RULE
 from exactstats.tables.hypergeometric import Cells
 from exactstats.tables.odds_ratio import sample_odds_ratio
 
@@ -91,16 +92,12 @@ def two_by_two_part(table: Table) -> Table | None:
     counts = table.counts
     if counts.shape == (2, 2):
         return table
-    rows, columns = (
-        np.flatnonzero(counts.any(axis)).tolist() for axis in (1, 0)
-    )
+    rows = np.flatnonzero(counts.any(axis=1)).tolist()
+    columns = np.flatnonzero(counts.any(axis=0)).tolist()
     if not len(rows) == len(columns) == 2:
         return None
-    return Table(
-        counts[np.ix_(rows, columns)],
-        tuple(map(table.row, rows)),
-        tuple(map(table.column, columns)),
-    )
+    labels = tuple(map(table.row, rows)), tuple(map(table.column, columns))
+    return Table(counts[np.ix_(rows, columns)], *labels)
 
 
 def two_by_two_test(cells: Cells, rule: Rule) -> Significance:
@@ -120,13 +117,9 @@ def as_spoken(table: Table, rule: Rule) -> tuple[Table, bool]:
 
 def inverted(interval: Interval) -> Interval:
     """Return the interval for the reciprocal."""
-    return replace(
-        interval,
-        low=reciprocal(interval.high),
-        high=reciprocal(interval.low),
-        low_closed=interval.high_closed or interval.high == math.inf,
-        high_closed=interval.low_closed,
-    )
+    low, high = reciprocal(interval.high), reciprocal(interval.low)
+    closed = interval.high_closed or low == 0, interval.low_closed
+    return Interval(low, high, interval.level, *closed, interval.method)
 
 
 class FisherResult(TableResult, EffectResult):
@@ -195,12 +188,10 @@ class FisherResult(TableResult, EffectResult):
         if self._part is None:
             return {"observed": describe_shape(self.table)}
         table, _ = as_spoken(self._part, self.rule)
-        ratio = sample_odds_ratio(*cells_of(table))
+        ratio = format_number(sample_odds_ratio(*cells_of(table)))
         odds = f"odds of {table.column(0)} for {table.row(0)}"
-        meaning = (
-            f"{format_number(ratio)}: the {odds} over those for {table.row(1)}"
-        )
-        if math.isnan(ratio):
+        meaning = f"{ratio}: the {odds} over those for {table.row(1)}"
+        if math.isnan(self.odds_ratio):
             meaning = "undefined, because a row or a column is empty"
         facts = {"observed": describe_groups(table), "odds ratio": meaning}
         if self.alternative != "two-sided":
@@ -227,28 +218,23 @@ class FisherResult(TableResult, EffectResult):
             # A vast count with a narrow range would make an unreadable axis.
             if cells[0] > 10_000 * (smallest_margin(*cells) + 1):
                 test, corner = two_by_two_test(cells[::-1], self.rule), 1
-            axis = Axis(
-                f"count of {table.row(corner)} and {table.column(corner)}"
-            )
+            row, column = table.row(corner), table.column(corner)
+            axis = Axis(f"count of {row} and {column}")
         draw_null(outline_from(test, axis), ax)
-
-
-def check_probability_rule(rule: Rule, context: str) -> None:
-    """Refuse the options that need tables to lie along a line."""
-    if rule.alternative != "two-sided":
-        raise not_applicable(f"alternative={rule.alternative!r}", context)
-    if rule.two_sided != "probability":
-        raise not_applicable(f"two_sided={rule.two_sided!r}", context)
 
 
 def fisher_row(table: Table, how: Procedure) -> FisherResult:
     """Test one table."""
     part = two_by_two_part(table)
-    if part and how.method != MONTE_CARLO:
+    if part and how.method.exact:
         test = two_by_two_test(cells_of(part), how.rule)
     else:
         context = 'method="monte-carlo"' if part else "a table that is not 2×2"
-        check_probability_rule(how.rule, context)
+        for name in "alternative", "two_sided":
+            if (value := getattr(how.rule, name)) != getattr(
+                PROBABILITY_RULE, name
+            ):
+                raise not_applicable(f"{name}={value!r}", context)
         null = TableDistribution(table.counts)
         test = significance(null, null.observed, how)
     statistic = math.exp(-test.observed)
@@ -259,7 +245,7 @@ def fisher_row(table: Table, how: Procedure) -> FisherResult:
 
 def all_at_once(tables: Table, how: Procedure) -> ShortCuts:
     """Test a stack with arrays, if its tables are 2×2."""
-    if tables.counts.shape[-2:] != (2, 2) or how.method == MONTE_CARLO:
+    if tables.counts.shape[-2:] != (2, 2) or not how.method.exact:
         return ShortCuts()
     counts = tables.counts.reshape(-1, 2, 2)
 
@@ -337,17 +323,16 @@ class FisherStats(NamedTuple):
     confidence_interval: Interval  #: Unbounded if a cell is 0.
 
 
-MATLAB_TAILS = {"both": "two-sided", "left": "less", "right": "greater"}
-
-
-def strictly_two_by_two(x: TableLike) -> Cells:
-    """Return the cells of a table that must have shape (2, 2)."""
-    if (shape := (table := as_table(x)).counts.shape) != (2, 2):
-        raise ValueError(
-            f"fishertest takes a 2×2 table, not one of shape {shape}; "
-            "use fisher_exact"
-        )
-    return cells_of(table)
+def matlab_stats(cells: Cells, alpha: Fraction) -> FisherStats:
+    """Return the odds ratio with the interval that MATLAB gives."""
+    ratio = sample_odds_ratio(*cells)
+    if 0 in cells:
+        unbounded = -math.inf, math.inf, float(1 - alpha), False, False
+        return FisherStats(ratio, Interval(*unbounded, "Wald"))
+    variance = sum(1 / cell for cell in cells)
+    return FisherStats(
+        ratio, wald_interval(ratio, variance, "two-sided", alpha)
+    )
 
 
 def fishertest(
@@ -382,11 +367,17 @@ def fishertest(
     False 0.3353 3.5 [0.1289, 95.04]
     """
     level = as_level("alpha", alpha)
+    sides = {"both": "two-sided", "left": "less", "right": "greater"}
     spelling = tail.lower() if isinstance(tail, str) else tail
-    side = MATLAB_TAILS[one_of("tail", spelling, tuple(MATLAB_TAILS))]
-    a, b, c, d = cells = plain_cells(x) or strictly_two_by_two(x)
-    test = two_by_two_test(cells, as_rule(side, "probability"))
-    result = FisherResult(sample_odds_ratio(*cells), test, cells, AUTO.work)
-    wald = wald_interval(Walk([a, d], [b, c], 1), level)
-    stats = FisherStats(result.statistic, wald)
-    return result.reject(level), result.pvalue, stats
+    side: Any = sides[one_of("tail", spelling, tuple(sides))]
+    if (counts := as_table(x).counts).shape != (2, 2):
+        raise ValueError(
+            f"fishertest takes a 2×2 table, not one of shape {counts.shape}; "
+            "use fisher_exact"
+        )
+    result = fisher_exact(counts.tolist(), side)
+    return (
+        result.reject(level),
+        result.pvalue,
+        matlab_stats(result._cells, level),
+    )

@@ -7,7 +7,6 @@ table is one of pairs, and put the result into words.
 Generated from book/interface/mcnemar.md: edit it there.
 """
 
-import math
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -19,7 +18,7 @@ from exactstats.computing.confidence import holding
 from exactstats.computing.paired_difference import paired_difference_interval
 from exactstats.computing.significance import Procedure
 from exactstats.computing.stacks import mcnemar_pvalues
-from exactstats.computing.tilted_intervals import odds_interval
+from exactstats.computing.tilted_intervals import agreeing, odds_interval
 from exactstats.core.null_distribution import Alternative, Rule
 from exactstats.interface.batches import (
     Batch,
@@ -45,6 +44,7 @@ from exactstats.support.basics import Integers, Level
 from exactstats.support.interval import Interval, format_effect
 from exactstats.support.reports import format_number
 from exactstats.support.table import Table, label_text, share
+from exactstats.tables.odds_ratio import sample_odds_ratio
 
 
 def answer_key(label: object) -> str:
@@ -61,13 +61,10 @@ def matched_table(table: Table) -> Table:
     distinct = len(set(rows)) + len(set(columns)) == len(rows + columns)
     if rows and columns and len(answers) <= 2 and distinct:
         counts = np.zeros((*table.counts.shape[:-2], 2, 2), np.int64)
-        i, j = np.ix_(
-            *([answers.index(a) for a in side] for side in (rows, columns))
-        )
-        counts[..., i, j] = table.counts
-        labels = dict(
-            zip(columns + rows, table.column_labels + table.row_labels)
-        )
+        i, j = ([*map(answers.index, side)] for side in (rows, columns))
+        counts[..., np.c_[i], j] = table.counts
+        texts = table.column_labels + table.row_labels
+        labels = dict(zip(columns + rows, texts))
         both = (*(labels[answer] for answer in answers), "other")[:2]
         return replace(
             table, counts=counts, row_labels=both, column_labels=both
@@ -90,9 +87,8 @@ def matched_table(table: Table) -> Table:
 
 def with_event_first(table: Table, event: object) -> Table:
     """Put one answer first in both the rows and the columns."""
-    place = find_line(
-        "event", event, table.column_labels or table.row_labels, 2
-    )
+    labels = table.column_labels or table.row_labels
+    place = find_line("event", event, labels, 2)
     turned = moved(moved(table, -1, place, 0), -2, place, 0)
     return replace(turned, _event_chosen=True)
 
@@ -131,7 +127,6 @@ class McNemarResult(TableResult, EffectResult):
 
     title = "McNemar's test"
     _columns = "b", "c", "odds_ratio", "difference"
-
     _estimated = "odds_ratio"
     _no_effect = 1
 
@@ -153,8 +148,7 @@ class McNemarResult(TableResult, EffectResult):
     @property
     def odds_ratio(self) -> float:
         """The paired odds ratio b / c, or nan if both are 0."""
-        b, c = self.discordant
-        return b / c if c else math.inf if b else math.nan
+        return sample_odds_ratio(self.b, self.c, 1, 1)
 
     @property
     def difference(self) -> float:
@@ -170,12 +164,7 @@ class McNemarResult(TableResult, EffectResult):
         n, side = int(self.table.counts.sum()), self.alternative
         found = paired_difference_interval(self.b, self.c, n, alpha, side)
         test = binomial_significance(self.b, self.b + self.c, Rule(side))
-        if not test.rejects(alpha):
-            found = holding(found, 0.0)
-        elif side != "less" and abs(found.low) * n < 1e-7:
-            found = replace(found, low=0.0, low_closed=False)
-        elif abs(found.high) * n < 1e-7:
-            found = replace(found, high=0.0, high_closed=False)
+        found = agreeing(found, 0.0, not test.rejects(alpha), 1e-7 / max(n, 1))
         return holding(found, self.difference)
 
     def _limits(self, alpha: Fraction) -> Interval:
@@ -220,10 +209,11 @@ def mcnemar_row(table: Table, how: Procedure) -> McNemarResult:
 
 def all_at_once(tables: Table, how: Procedure) -> ShortCuts:
     """Test a stack with arrays, each distinct pair of counts once."""
-    a, b, c, d = tables.counts.reshape(-1, 4).T
+    counts = tables.counts.reshape(-1, 2, 2)
+    a, b, c, d = counts.reshape(-1, 4).T
 
     def together(places: Integers) -> Columns:
-        pvalues, logs = mcnemar_pvalues(b[places], c[places], how.rule)
+        pvalues, logs = mcnemar_pvalues(counts.take(places, 0), how.rule)
         return {"pvalue": pvalues, "log_pvalue": logs, "method": "exact"}
 
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 
 from exactstats.computing.budget import with_progress
 from exactstats.computing.power import (
+    STUDY_LIMITS,
+    Study,
     exact_power,
     is_within_limits,
-    study_too_large,
 )
 from exactstats.computing.sample_size import TrialPlan, least_group_size
 from exactstats.core.null_distribution import Alternative, Rule, TwoSided
@@ -29,7 +30,7 @@ from exactstats.interface.options import (
     as_size,
     side_by_side,
 )
-from exactstats.support.basics import Floats, Level, as_typed
+from exactstats.support.basics import Floats, Level, TooLargeError, as_typed
 
 
 def as_proportion(name: str, value: object) -> Fraction:
@@ -51,19 +52,19 @@ def as_planned_level(alpha: object) -> Fraction:
     return level
 
 
-Study = tuple[Fraction, Fraction, int, int, Fraction]
 Levels = Level | Sequence[Level] | NDArray[Any]
 
 
 def as_study(
-    p1: object, p2: object, n1: object, n2: object, alpha: object
+    rule: Rule, p1: object, p2: object, n1: object, n2: object, alpha: object
 ) -> Study:
     """Check the truth, the sizes and the level of one study."""
     truth = as_proportion("p1", p1), as_proportion("p2", p2)
     sizes = as_size("n1", n1), as_size("n2", n2)
-    if not is_within_limits(*truth, *sizes):
-        raise study_too_large()
-    return *truth, *sizes, as_planned_level(alpha)
+    study = Study(*truth, *sizes, as_planned_level(alpha), rule)
+    if not is_within_limits(study):
+        raise TooLargeError(STUDY_LIMITS)
+    return study
 
 
 @overload
@@ -72,12 +73,7 @@ def fisher_power(
 ) -> float: ...
 @overload
 def fisher_power(
-    p1: Levels,
-    p2: Levels,
-    n1: Levels,
-    n2: Levels,
-    alpha: Levels = ...,
-    **rule: Any,
+    p1: Levels, p2: Levels, n1: Levels, n2: Levels, *alpha: Levels, **rule: Any
 ) -> Floats: ...
 def fisher_power(  # type: ignore[misc]
     p1: Levels,
@@ -126,11 +122,10 @@ def fisher_power(  # type: ignore[misc]
     """
     rule = as_rule(alternative, two_sided, mid_p)
     grid = np.broadcast(*side_by_side(p1=p1, p2=p2, n1=n1, n2=n2, alpha=alpha))
-    studies = [as_study(*values) for values in grid]
+    studies = [as_study(rule, *values) for values in grid]
     if not grid.shape:
-        return exact_power(*studies[0], rule)
-    powers = [exact_power(*s, rule) for s in with_progress(studies, grid.size)]
-
+        return exact_power(studies[0])
+    powers = list(map(exact_power, with_progress(studies, grid.size)))
     return np.reshape(powers, grid.shape)
 
 
