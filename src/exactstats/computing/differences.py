@@ -83,9 +83,8 @@ def listed_near(band: Band, rank: int) -> tuple[Numbers, Integers]:
         band, rank_in_band = narrowed(band, rank_in_band)
     rows, columns = runs_of(band.right - band.left, band.left)
     sums = band.a[rows] + band.b[columns]
-    weights = (
-        band.weights[rows] * (band.totals[1:] - band.totals[:-1])[columns]
-    )
+    column_weights = band.totals[1:] - band.totals[:-1]
+    weights = band.weights[rows] * column_weights[columns]
     order = sums.argsort()
     return sums[order], running_totals(weights[order]) + (rank - rank_in_band)
 

@@ -109,6 +109,16 @@ def verdict(
     return test.rejects(alpha), reached - needed, test.p.method
 
 
+def start_of(
+    first: Gap, size: int, side: int, tail: Fraction
+) -> tuple[int, int, int]:
+    """Return the least and the greatest place for a limit, and a guess."""
+    reach = round(normal_quantile(tail) * math.sqrt(first.null.variance))
+    if side > 0:
+        return -1, min(first.middle - 1, size), first.middle - 1 - reach
+    return max(first.middle, -1), size, first.middle - 1 + reach
+
+
 CORRECTIONS = 3
 
 
@@ -140,19 +150,16 @@ def find_limit(
     work: float = GAP_WORK,
 ) -> Limit:
     """Find the lower limit for side 1, or the upper for side -1."""
-    first, stages = gap_above(-1), stages_of(how.method)
-    z = normal_quantile(tail_level(how.rule.alternative, alpha))
-    guess = first.middle - 1 - round(side * z * math.sqrt(first.null.variance))
-    low = -1 if side > 0 else max(first.middle, -1)
-    high = min(first.middle - 1, size) if side > 0 else size
+    tail = tail_level(how.rule.alternative, alpha)
+    low, high, guess = start_of(gap_above(-1), size, side, tail)
     rule, level = half_of(how.rule, side, alpha)
     name = "normal" if how.method.asymptotic else "exact"
-    tests, down, whole_budget = 0, False, stages[-1][1]
+    stages, tests, down = stages_of(how.method), 0, False
     for method, budget in stages:
         half = how._replace(rule=rule, method=method)
         with suppress(OverBudget):
             while low < high:
-                whole_budget.spend(work)
+                stages[-1][1].spend(work)  # from the whole budget
                 gap = gap_above(next_place(guess, tests, low, high, down))
                 rejects, excess, by = verdict(gap, side, half, level, budget)
                 down = not rejects if side > 0 else rejects
