@@ -314,3 +314,15 @@ def test_many_values_that_round_to_one_step(test):
     x[:70_000] *= 1e-40
     y[:70_000] *= 1e-40
     assert test(x, y, method="normal").shift == pytest.approx(0, abs=1e-15)
+
+
+def test_thirds_keep_their_digits():
+    x, y = np.array([[3, 5, 4, 9, 7, 6], [2, 4, 2, 5, 6, 4]])
+    thirds = es.signed_rank(100 + x / 3, 100 + y / 3)
+    assert 3 * thirds.shift == pytest.approx(es.signed_rank(x, y).shift, 1e-12)
+
+
+def test_middle_differences_that_cancel_give_zero():
+    x, y = np.array([1, 1, 3, 3]), np.array([2, 2, 2])
+    assert es.rank_sum(x / 3 + 1, y / 3 + 1).shift == 0
+    assert es.rank_sum([10**12 + 1, -(10**12)], [0]).shift == 0.5

@@ -28,6 +28,7 @@ class ValueGrid(NamedTuple):
 
     multiples: Numbers
     step: Fraction = Fraction(1)
+    computed: bool = False  # true if the values are not as they were typed
     exact: bool = True  # false if rounding may have made new ties
 
 
@@ -80,7 +81,7 @@ def binary_grid(values: Floats, largest: float) -> ValueGrid:
     """Round to the finest step at which the largest magnitude fits."""
     power = math.frexp(largest)[1] - 58
     whole = np.rint(np.ldexp(values, -power)).astype(np.int64)
-    return ValueGrid(whole, Fraction(1 << max(power, 0), 1 << max(-power, 0)))
+    return ValueGrid(whole, Fraction(2) ** power, computed=True)
 
 
 WIDEST_RATIO = 2.0**18  # of the largest value to one that keeps 40 bits

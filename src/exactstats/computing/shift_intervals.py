@@ -30,7 +30,12 @@ from exactstats.computing.differences import (
     running_totals,
 )
 from exactstats.computing.distributions import Distribution, pvalue_of
-from exactstats.computing.rounding import ValueGrid, nearest_float, on_grid
+from exactstats.computing.rounding import (
+    LEAST_DOUBT,
+    ValueGrid,
+    nearest_float,
+    on_grid,
+)
 from exactstats.computing.significance import (
     EXACT,
     Method,
@@ -263,7 +268,7 @@ def in_quarters(
     far = 16 * (int(np.abs(grid.multiples).max(initial=0)) + 1)
     whole = np.where(values > 0, 1, -1).astype(grid.multiples.dtype) * far
     whole[finite] = 4 * grid.multiples
-    return ValueGrid(whole, grid.step * step / 4, grid.exact), finite
+    return grid._replace(multiples=whole, step=grid.step * step / 4), finite
 
 
 def marked_groups(
@@ -324,11 +329,13 @@ def shift_estimate(problem: ShiftProblem) -> float:
     """Return the Hodges–Lehmann estimate, or nan if any shift would do."""
     size, run_at = problem.crossings.size, problem.crossings.run_at
     middle = size // 2 if problem.untied else problem.first_gap.middle
-    total = sum(
+    low, high = (
         run_at(k)[0] if 0 <= k < size else math.copysign(math.inf, k)
         for k in (middle - 1, middle)
     )
-    return nearest_float(total, problem.grid.step / 2)
+    if problem.grid.computed and abs(low + high) < LEAST_DOUBT * high:
+        return 0.0
+    return nearest_float(low + high, problem.grid.step / 2)
 
 
 Tally = tuple[Numbers, Integers]  # increasing values, and their counts

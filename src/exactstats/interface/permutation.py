@@ -60,7 +60,7 @@ def whole_scores(values: Numbers, subjects: int) -> ValueGrid:
     grid = typed_grid(values) or grid_by_definition(values)
     if grid is None:
         halves = (values / 2 - values[len(values) // 2] / 2).astype(float)
-        whole, step, _ = binary_grid(halves, abs(halves).max())
+        whole, step = binary_grid(halves, abs(halves).max())[:2]
         spare = 2 ** (subjects.bit_length() - 1)  # so that sums fit 64 bits
         return ValueGrid(whole // spare, 2 * spare * step, exact=False)
     whole = grid.multiples - grid.multiples[len(values) // 2]
