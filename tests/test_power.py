@@ -211,9 +211,16 @@ def test_strides_over_rare_events_skip_no_size_that_is_enough(risks, mid_p):
 
 
 @pytest.mark.parametrize("risks", [(0.5, 0.44), (0.02, 0.005), (0.99, 0.97)])
-@pytest.mark.parametrize("rule", [Rule(), Rule("greater", mid_p=True)])
-def test_a_stride_passes_only_sizes_that_fail(risks, rule):
-    plan = sample_size.TrialPlan(*map(Fraction, risks), Fraction(1, 20), rule)
+@pytest.mark.parametrize(
+    ("alpha", "rule"),
+    [
+        (0.05, Rule()),
+        (0.05, Rule("greater", mid_p=True)),
+        (0.6, Rule("greater")),
+    ],
+)
+def test_a_stride_passes_only_sizes_that_fail(risks, alpha, rule):
+    plan = sample_size.TrialPlan(*map(Fraction, (*risks, alpha)), rule)
     powers = [exact_power(plan.study(n)) for n in range(600, 680)]
     for shortfall in 1e-4, 1e-3, 1e-2:
         for start in range(0, 20, 4):

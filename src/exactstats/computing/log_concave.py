@@ -25,7 +25,6 @@ from exactstats.computing.distributions import (
     PValue,
     Region,
     Tails,
-    as_distant,
     pvalue_of,
     pvalue_of_ratio,
 )
@@ -164,7 +163,8 @@ def count_below(null: "LogConcave", stop: int, total: int) -> int:
     """Count the outcomes with T < stop, given the count of them all."""
     least, greatest = null.support
     values = min(range(least, stop), range(greatest, stop - 1, -1), key=len)
-    count, counted = null.count(values.start) if values else 0, 0
+    count = null.count(values.start) if values else 0
+    counted = 0
     for k in values:
         above, below = null.walk(k, values.step).first_ratio()
         counted += count
@@ -216,9 +216,8 @@ def plotted_values(null: Distribution) -> range:
     least, greatest = null.support
     shown = range(least, greatest + 1)
     if greatest - least > MOST_PLOTTED:
-        shown = bernstein_window(
-            null.mean, null.variance, TAIL_DEPTH, least, greatest
-        )
+        moments = null.mean, null.variance
+        shown = bernstein_window(*moments, TAIL_DEPTH, least, greatest)
     return shown[:: (shown.stop - shown.start) // MOST_PLOTTED + 1]
 
 
@@ -248,12 +247,9 @@ class LogConcave(Distribution):
     def opposite(self, t: int) -> tuple[Tails, Tails]:
         def exactly(k: int) -> int:
             rival, own = self.walk(k, 1), self.walk(t, 1)
-            return compare_exactly(
-                rival.cells, own.cells, powers={own.odds: k - t}
-            )
+            powers = {own.odds: k - t}
+            return compare_exactly(rival.cells, own.cells, powers=powers)
 
-        if self.symmetric:
-            return as_distant(t, self.mean)
         return opposite_tails(self, t, self.log_point, exactly)
 
     def fraction(self, region: Region, budget: Budget) -> Fraction:

@@ -1,7 +1,6 @@
 """Power from the edge of the rejection region.
 
-[The course](../studies/power.ipynb) defined the power of Fisher's test as a
-sum over every outcome of a study, {eq}`eq-power-definition`. With a
+The power of Fisher's test is a sum over every outcome of a study. With a
 thousand subjects in each group that needs a million p-values. This chapter
 leaves out the outcomes that do not happen, and finds the edge of the
 rejection region by a recurrence that needs only one p-value to start it.
@@ -80,30 +79,30 @@ class Stairs(NamedTuple):
         return Stairs(n1, n2, a - moving, c + moving, logs, tail)
 
 
+def null_of(n1: int, n2: int, a: float, c: float) -> Hypergeometric:
+    """Return the null distribution on the diagonal of an outcome."""
+    return Hypergeometric(int(a), n1 - int(a), int(c), n2 - int(c))
+
+
 def staircase(
     n1: int, n2: int, totals: range, z: float, margin: float
 ) -> Stairs:
     """Return a staircase of outcomes that are likely to be rejected."""
-    s, share = (
-        np.arange(totals.start, totals.stop, dtype=float),
-        n1 / (n1 + n2),
-    )
-    spread = np.sqrt(
-        s * (rest := n1 + n2 - s) * (share * (1 - share) / (n1 + n2))
-    )
-    a = np.minimum(np.ceil(s * share + z * spread + margin), np.minimum(s, n1))
-    c, rises = s - a, a[1:] > a[:-1]
-    null = Hypergeometric(x := int(a[0]), n1 - x, y := int(c[0]), n2 - y)
-    first_tail = math.exp(null.log_probability(Tails(high=x + 1), Budget()))
+    s, size = np.arange(totals.start, totals.stop, dtype=float), n1 + n2
+    spread = np.sqrt(s * (size - s) * (n1 * n2 / size**3))
+    guess = np.ceil(s * (n1 / size) + z * spread + margin)
+    a = np.minimum(guess, np.minimum(s, n1))
+    null = null_of(n1, n2, a[0], s[0] - a[0])
+    first_log = null.log_point(start := int(a[0]))
+    first_tail = null.log_probability(Tails(high=start + 1), Budget())
 
-    of_a, of_c = ((n1 - a) / (a + 1))[:-1], ((n2 - c) / (c + 1))[:-1]
-    ratios = np.where(rises, of_a, of_c) * s[1:] / rest[:-1]
-    logs = np.concatenate([[null.log_point(x)], np.log(ratios)]).cumsum()
-    changes = (
-        np.exp(logs[:-1]) * of_a / rest[:-1] * (a[:-1] + 1 - rises * s[1:])
-    )
-    tail = np.concatenate([[first_tail], changes]).cumsum()
-    return Stairs(n1, n2, a, c, logs, tail)
+    x, y, rises = a[:-1], (s - a)[:-1], a[1:] > a[:-1]
+    joining = (n1 - x) / (rest := size - s[:-1])
+    ratios = np.where(rises, joining / (x + 1), (n2 - y) / (y + 1) / rest)
+    logs = np.concatenate([[first_log], np.log(ratios * s[1:])]).cumsum()
+    changes = np.exp(logs[:-1]) * joining * np.where(rises, -y / (x + 1), 1)
+    tail = np.concatenate([[math.exp(first_tail)], changes]).cumsum()
+    return Stairs(n1, n2, a, s - a, logs, tail)
 
 
 DOUBT = 1e-9  # far above the rounding error of a logarithm or a tail
@@ -111,12 +110,9 @@ DOUBT = 1e-9  # far above the rounding error of a logarithm or a tail
 
 def leading_stairs(sides: list[Stairs], rule: Rule) -> Booleans:
     """Say, in a row for each side, which stairs are the next to try."""
-    scores = np.array(
-        [
-            abs(a * n2 - c * n1) if rule.two_sided == "distance" else -logs
-            for n1, n2, a, c, logs, _ in sides
-        ]
-    )
+    scores = np.array([-side.logs for side in sides])
+    if rule.two_sided == "distance":
+        scores = np.abs([a * n2 - c * n1 for n1, n2, a, c, *_ in sides])
     leading: Booleans = scores + DOUBT >= scores[::-1]
     n1, n2, a, c, *_ = sides[0]
     leading[1:] &= a > sides[-1].c
@@ -129,22 +125,19 @@ def rejected_stairs(
     sides: list[Stairs], alpha: Fraction, rule: Rule
 ) -> Booleans:
     """Say which stairs lead and have p <= alpha."""
-    leading, share = leading_stairs(sides, rule), 0.5 if rule.mid_p else 1.0
-    p = sum(
-        s.tail + share * np.exp(s.logs) * leads
-        for s, leads in zip(sides, leading)
-    )
-    excess = np.asarray(p) / float(alpha) - 1
+    leading = leading_stairs(sides, rule)
+    chances = np.exp([side.logs for side in sides]) * leading
+    p = sum(side.tail for side in sides) + chances.sum(0) / (1 + rule.mid_p)
+    excess = p / float(alpha) - 1
     doubtful = abs(excess) < DOUBT
     if rule.two_sided == "probability" and sides[0].n1 != sides[-1].n1:
         doubtful |= leading[0] & leading[1]
     rejected: Booleans = leading & (excess < 0)
     for side, i in zip(*(leading & doubtful).nonzero()):
         n1, n2, a, c, *_ = sides[side]
-        null = Hypergeometric(x := int(a[i]), n1 - x, y := int(c[i]), n2 - y)
-        rejected[side, i] = significance(null, x, Procedure(rule)).rejects(
-            alpha
-        )
+        null = null_of(n1, n2, a[i], c[i])
+        test = significance(null, int(a[i]), Procedure(rule))
+        rejected[side, i] = test.rejects(alpha)
     return rejected
 
 
@@ -158,10 +151,9 @@ def edges_for(
         sides = starts = [staircase(*n, totals, z, margin) for n in sizes]
         while (moving := rejected_stairs(sides, alpha, rule)).any():
             sides = list(map(Stairs.inwards, sides, moving))
-        if all(
-            np.all((side.a < start.a) | (side.a == side.n1) | (side.c == 0))
-            for side, start in zip(sides, starts)
-        ):
+        at_end = [(start.a == start.n1) | (start.c == 0) for start in starts]
+        moved = [side.a < start.a for side, start in zip(sides, starts)]
+        if np.logical_or(at_end, moved).all():
             return sides
         margin *= 2
 
@@ -213,9 +205,8 @@ def exact_power(study: Study, least_share: float | None = None) -> float:
         power += chance_past(edge, truth)
         if least_share is not None:
             gamma = (level - edge.tail) / np.maximum(np.exp(edge.logs), 1e-300)
-            power += chance_on(edge.a, edge.c, truth) @ gamma.clip(
-                least_share, 1
-            )
+            shares = gamma.clip(least_share, 1)
+            power += chance_on(edge.a, edge.c, truth) @ shares
     return min(float(power), 1.0)
 
 

@@ -57,24 +57,31 @@ def ceiling_at(plan: TrialPlan, n: int) -> float:
     return exact_power(study, least_share=0) + BOUND_SLACK
 
 
+def frozen_power(study: Study, m: int) -> float:
+    """Return the chance of a study's region, if the groups have size m."""
+    truth = study._replace(n1=m, n2=m)
+    edges, groups = region_edges(study, truth.totals()), truth.groups()
+    return sum(map(chance_past, edges, (groups, groups[::-1])))
+
+
 SHORTEST_STRIDE = 3
 
 
 def hopeless_sizes(study: Study, shortfall: float, target: float) -> int:
     """Return how many sizes just above that of a failing study must fail."""
     p1, p2, n, _, alpha, rule = study = study.standard()
-    if 2 * tail_level(rule.alternative, alpha) >= 1:
-        return 0
-    halves = study._replace(n1=n // 2, n2=n // 2).groups()
-    g = float(p1) * halves[0][1].max() + float(p2) * halves[1][1].max()
-    k = int(math.sqrt(2 * shortfall) / g) if shortfall > 2 * BOUND_SLACK else 0
+    (_, first), (_, second) = study._replace(n1=n // 2, n2=n // 2).groups()
+    g = float(p1) * first.max() + float(p2) * second.max()
+    k = int(math.sqrt(2 * shortfall) / g)
     while k >= SHORTEST_STRIDE:
         larger = study._replace(n1=n + k, n2=n + k)
-        if (totals := larger.totals()).stop <= 2 * n:
-            edges, groups = region_edges(study, totals), larger.groups()
-            frozen = sum(map(chance_past, edges, (groups, groups[::-1])))
-            if frozen + (g * k) ** 2 / 4 + BOUND_SLACK < target:
-                return k
+        widest = (
+            study if 2 * tail_level(rule.alternative, alpha) < 1 else larger
+        )
+        allowed = target - (g * k) ** 2 / 4 - BOUND_SLACK
+        ends = (frozen_power(widest, m) for m in (n + k, n))
+        if larger.totals().stop <= 2 * n and all(f < allowed for f in ends):
+            return k
         k //= 2
     return 0
 

@@ -120,9 +120,8 @@ def sums_in_step(products: Numeric, changes: Numeric, growth: float) -> Floats:
 
 def sums_below(a: Numeric, b: Numeric, c: Numeric, d: Numeric) -> Floats:
     """Return P(A < a) / P(A = a), where no a is above its mean."""
-    return sums_in_step(
-        [a * d, (b + 1) * (c + 1)], [1 - a - d, b + c + 3], 2.0
-    )
+    products = [a * d, (b + 1) * (c + 1)]
+    return sums_in_step(products, [1 - a - d, b + c + 3], 2.0)
 
 
 def starts_by_distance(cells: Integers) -> tuple[Integers, Booleans]:
@@ -206,29 +205,25 @@ def fisher_together(cells: Integers, rule: Rule) -> Numeric:
 
 SHORT_STACK, LARGEST_MARGIN = 32, 2**20
 Together = Callable[[Integers, Rule], Floats]
+Alone = Callable[..., PValue]
 
 
 def piece_logs(together: Together, rule: Rule, cells: Integers) -> Floats:
     """Return log p, or NaN for a table that is better tested alone."""
     a, b, c, d = cells
     smallest = np.minimum(a, d) + np.minimum(b, c)
-    fits = (smallest < LARGEST_MARGIN) & (
-        smallest < 2**52 / (a + b + c + d + 1.0)
-    )
+    most = np.minimum(2**52 / (a + b + c + d + 1.0), LARGEST_MARGIN)
+    places = np.flatnonzero((smallest > 0) & (smallest < most))
     logs = np.where(smallest > 0, np.nan, 0.0)
-    if len(places := np.flatnonzero(fits & (smallest > 0))) > SHORT_STACK:
-        logs[places] = np.minimum(
-            together(cells.take(places, axis=1), rule), 0.0
-        )
+    if len(places) > SHORT_STACK:
+        found = together(cells.take(places, axis=1), rule)
+        logs[places] = np.minimum(found, 0.0)
     return logs
 
 
 @np.errstate(under="ignore")  # A p-value may underflow; its log does not.
 def stack_pvalues(
-    together: Together,
-    alone: Callable[..., PValue],
-    counts: Integers,
-    rule: Rule,
+    together: Together, alone: Alone, counts: Integers, rule: Rule
 ) -> tuple[Floats, Floats]:
     """Return p and log p for each table in a stack of shape (n, 2, 2)."""
     logs = in_pieces(partial(piece_logs, together, rule), counts)
@@ -249,9 +244,8 @@ def mcnemar_together(cells: Integers, rule: Rule) -> Numeric:
     k, m, ones = np.minimum(b, c), np.maximum(b, c), np.ones(len(b))
     level = log_binomial_probability(k, k + m, HALF)
     sums = sums_in_step([k, m + 1], [-ones, ones], 0.0)
-    return log_one_tail(
-        level, sums, (b > k) != (rule.alternative == "greater"), rule
-    )
+    wants_upper = (b > k) != (rule.alternative == "greater")
+    return log_one_tail(level, sums, wants_upper, rule)
 
 
 def mcnemar_pvalues(counts: Integers, rule: Rule) -> tuple[Floats, Floats]:
