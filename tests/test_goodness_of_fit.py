@@ -18,8 +18,8 @@ import exactstats as es
 from exactstats.computing import halves
 from exactstats.computing.budget import Budget
 from exactstats.computing.multinomial import (
+    CategoryBlock,
     MultinomialDistribution,
-    compare_outcomes,
 )
 from exactstats.tables.enumeration import fillings, multinomial
 
@@ -159,13 +159,14 @@ def test_a_simulation_settles_ties():
 
 def test_distant_outcomes_are_compared_exactly():
     # With weights 1 and 2, the two modes of 3m - 1 trials tie.
-    assert compare_outcomes([2999, 6000], [3000, 5999], (1, 2)) == 0
+    compare = CategoryBlock((1, 2), 9000).compare
+    assert compare([2999, 6000], [3000, 5999]) == 0
     for first, second in [
         ([0, 9000], [7000, 2000]),
         ([500, 8500], [5000, 4000]),
     ]:
         gap = chance(first, (1, 2)) - chance(second, (1, 2))
-        assert compare_outcomes(first, second, (1, 2)) == (gap > 0) - (gap < 0)
+        assert compare(first, second) == (gap > 0) - (gap < 0)
 
 
 def test_past_reach_the_approximation_is_used_only_for_large_counts():
@@ -177,6 +178,17 @@ def test_past_reach_the_approximation_is_used_only_for_large_counts():
     assert result.method == "chi-square"
     assert abs(result.pvalue - drawn.pvalue) < 4 * drawn.standard_error
     assert es.goodness_of_fit(small, weights).method == "monte-carlo"
+
+
+def test_a_rare_category_among_very_many_subjects_is_simulated():
+    # The rare count is Poisson with mean 2. Given it, the others add a
+    # chi-square variable on one degree of freedom to twice S.
+    half = 2 * 10**14
+    result = es.goodness_of_fit([5, half, half], [2, half, half])
+    rare = stats.poisson(2).logpmf(np.arange(40))
+    wanted = np.exp(rare) @ stats.chi2.sf(2 * (rare - rare[5]), 1)
+    assert result.method == "monte-carlo"
+    assert abs(result.pvalue - wanted) < 4 * result.standard_error
 
 
 def test_labels_are_matched():
@@ -216,6 +228,7 @@ def test_a_batch_equals_its_rows():
         (([],), "one number for each"),
         (([[1, 2], [3, 4]],), "axis=1.*fisher_exact"),
         (({"a": 1, "z": 2}, {"a": 1, "b": 1}), "'z' has a count"),
+        ((pd.Series([1, 2], ["a", "a"]),), "repeated"),
         (([10**15, 1, 1],), "limit"),
     ],
 )

@@ -9,7 +9,7 @@ import scipy.stats
 
 from exactstats.computing.budget import SECOND, Budget
 from exactstats.computing.large_tables import TableDistribution
-from exactstats.computing.random_tables import draw_cells, random_tables
+from exactstats.computing.random_tables import draw_cells, draw_tables
 from exactstats.computing.significance import (
     MONTE_CARLO,
     Procedure,
@@ -25,6 +25,10 @@ from exactstats.tables.enumeration import (
 )
 
 OINTMENTS = np.array([[4, 2, 0], [1, 3, 2], [0, 1, 5]])
+
+
+def random_tables(table, draws, rng):
+    return draw_tables(table.sum(axis=1), table.sum(axis=0), draws, rng)
 
 
 def as_tuples(stack):

@@ -2,7 +2,6 @@
 
 import math
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 import pytest
@@ -14,9 +13,9 @@ from hypothesis.extra.numpy import arrays
 from exactstats.computing import halves
 from exactstats.computing.budget import SECOND, Budget, OverBudget
 from exactstats.computing.distributions import pvalue_of_log
-from exactstats.computing.large_tables import TableDistribution, table_pvalue
+from exactstats.computing.large_tables import TableDistribution
 from exactstats.computing.network import (
-    StatisticBounds,
+    BoundedColumns,
     compact_table,
     neg_log_prob_of,
 )
@@ -70,7 +69,7 @@ def network_fraction(table, mid_p=False):
 
 
 def halves_pvalue(table, mid_p, budget=None):
-    problem = partial(halves.table_problem, table)
+    problem = TableDistribution(table).problem
     return pvalue_of_log(
         halves.log_halves_pvalue(problem, mid_p, budget or Budget())
     )
@@ -111,10 +110,10 @@ def test_bounds_enclose_every_table(table):
     table = compact_table(table)
     assume(len(table) > 1)
     rows, columns = margins(table.tolist())
-    bounds = StatisticBounds(columns, sum(rows[:-1]))
+    bounds = BoundedColumns.of(table)
     chances = list(map(table_probability, tables_with_margins(rows, columns)))
     assert bounds.least(np.array(rows)) <= 1e-12 - math.log(max(chances))
-    assert bounds.most >= -math.log(min(chances)) - 1e-12
+    assert bounds.most(np.array(rows)) >= -math.log(min(chances)) - 1e-12
 
 
 @given(LISTABLE, st.sampled_from([1, 100]))
@@ -258,7 +257,7 @@ def test_batches_add_up(monkeypatch, limit):
         return run_batch(first, batch, budget)
 
     monkeypatch.setattr(halves, "run_batch", recorded)
-    monkeypatch.setattr(halves, "FIRST_WORK", 3_400_000)
+    monkeypatch.setattr(halves, "TRIAL_WORK", 9_000_000)
     monkeypatch.setattr(halves, "MOST_ENTRIES", 20_000)
     monkeypatch.setattr("exactstats.computing.budget.MOST_ENTRIES", 20_000)
     # Agresti's job satisfaction table, in exact integers.
@@ -272,7 +271,7 @@ def test_the_pilot_stops_a_job_that_would_overrun_its_budget():
     table = np.array([[119, 18, 242, 43], [62, 15, 486, 69], [30, 28, 40, 46]])
     budget = Budget(5 * SECOND)
     with pytest.raises(OverBudget):
-        table_pvalue(compact_table(table), False, budget)
+        TableDistribution(table).log_pvalue(False, budget)
     assert budget.spent < 1.5 * SECOND
 
 

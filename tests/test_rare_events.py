@@ -1,7 +1,6 @@
 """Two-row tables with a few events, cut at the middle event."""
 
 import math
-from functools import partial
 
 import numpy as np
 import pytest
@@ -10,9 +9,9 @@ from hypothesis import strategies as st
 
 import exactstats as es
 from exactstats.computing.budget import Budget
-from exactstats.computing.halves import log_halves_pvalue, table_problem
-from exactstats.computing.large_tables import table_pvalue
-from exactstats.computing.network import network_fraction
+from exactstats.computing.halves import log_halves_pvalue
+from exactstats.computing.large_tables import TableDistribution
+from exactstats.computing.network import BoundedColumns, tally_paths
 from exactstats.computing.rare_events import (
     rare_events_pvalue,
     rare_events_work,
@@ -23,6 +22,11 @@ def table_of(first_events, sizes):
     top = np.zeros(len(sizes), dtype=int)
     top[: len(first_events)] = first_events
     return np.array([top, sizes - top])
+
+
+def network_fraction(table, mid_p):
+    tally = tally_paths(BoundedColumns.of(table), table, True, Budget())
+    return tally.pvalue(mid_p)
 
 
 def varied_sizes(groups):
@@ -41,7 +45,7 @@ def test_equals_the_integer_network(sizes, events, mid_p, data):
         st.permutations(np.arange(len(sizes)).repeat(sizes).tolist())
     )
     table = table_of(np.bincount(groups[:events]), np.array(sizes))
-    exact = network_fraction(table, mid_p, Budget())
+    exact = network_fraction(table, mid_p)
     assert math.isclose(rare_events_pvalue(table, mid_p), exact, rel_tol=1e-13)
 
 
@@ -52,7 +56,7 @@ def test_ways_on_both_sides_of_64_bits(largest, mid_p):
     table = table_of(
         [1, 2, 0, 1], largest - np.array([1, 1, 0, 2, 0, 2, 3, 0])
     )
-    exact = network_fraction(table, mid_p, Budget())
+    exact = network_fraction(table, mid_p)
     assert math.isclose(rare_events_pvalue(table, mid_p), exact, rel_tol=1e-13)
 
 
@@ -60,7 +64,7 @@ def test_ways_on_both_sides_of_64_bits(largest, mid_p):
 def test_equals_the_cut_between_columns(first_events):
     table = table_of(first_events, varied_sizes(30))
     other = math.exp(
-        log_halves_pvalue(partial(table_problem, table), False, Budget())
+        log_halves_pvalue(TableDistribution(table).problem, False, Budget())
     )
     assert math.isclose(rare_events_pvalue(table), other, rel_tol=1e-11)
 
@@ -88,6 +92,6 @@ def test_the_cut_between_columns_is_used_when_it_is_far_cheaper():
     sizes = varied_sizes(24)
     top = 1 * (sizes >= np.sort(sizes)[-10])  # in the ten largest groups
     table, budget = table_of(top, sizes), Budget()
-    found = table_pvalue(table, False, budget).pvalue
+    found = math.exp(TableDistribution(table).log_pvalue(False, budget))
     assert math.isclose(found, rare_events_pvalue(table), rel_tol=1e-11)
     assert budget.spent < rare_events_work(table) / 3

@@ -10,111 +10,66 @@ Generated from book/computing/completions.md: edit it there.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactstats.computing.arrays import (
+    distinct_keys,
     group_maxima,
     log_group_sums,
     runs_of,
     sort_and_merge,
 )
 from exactstats.computing.budget import Budget, OverBudget
-from exactstats.computing.network import StatisticBounds
+from exactstats.computing.large_counts import compare_exactly
+from exactstats.computing.network import BoundedColumns
 from exactstats.computing.splitting import (
-    CALL_WORK,
+    ROW_WORK,
     TILE,
-    VALUE_WORK,
+    TRY_WORK,
     Nodes,
     Splits,
     split_nodes,
 )
 from exactstats.support.basics import Floats, Integers
-from exactstats.tables.enumeration import Line
 
 Fingerprints = NDArray[np.uint64]
 
 
-def odd_parts(numbers: Integers) -> Fingerprints:
-    """Divide every factor of 2 out of some positive whole numbers."""
-    return np.asarray(numbers // (numbers & -numbers), dtype=np.uint64)
+def product_fingerprints(factors: Integers) -> Fingerprints:
+    """Return the fingerprints of the running products of some numbers."""
+    return (factors // (factors & -factors)).astype(np.uint64).cumprod()
 
 
-def factorial_fingerprints(low: int, high: int) -> Fingerprints:
-    """Return the fingerprint of n! / low!, for n from low to high."""
-    factors = np.arange(low, high + 1, dtype=np.int64)
-    factors[0] = 1
-    return odd_parts(factors).cumprod()
+class Block(BoundedColumns):
+    """Some columns, with what the lists of their completions need."""
 
-
-class Block(Protocol):
-    """Some columns, to be filled in order."""
-
-    parts: "tuple[Block, Block] | None"
-    most: float
-
-    def least(self, remaining: Integers) -> Floats: ...
-
-    def fingerprints(self, cells: Integers) -> Fingerprints: ...
+    @cached_property
+    def parts(self) -> tuple[Self, Self]:
+        """The first column, and the rest."""
+        return self.part(0, 1), self.part(1)
 
     def split(
-        self, rest: Any, nodes: Nodes, depth: float, budget: Budget
-    ) -> tuple[Splits, Floats]: ...
-
-
-class Columns(StatisticBounds):
-    """A block of the columns of a table."""
-
-    def __init__(
-        self, columns: Line, minority: int, parts: tuple[Block, Block] | None
-    ) -> None:
-        super().__init__(columns, minority)
-        self.parts = parts
-        if parts is None:
-            reach = min(minority, self.total)
-            self.small_rows = factorial_fingerprints(0, reach)
-            self.last_row = factorial_fingerprints(
-                self.total - reach, self.total
-            )
-
-    def fingerprints(self, cells: Integers) -> Fingerprints:
-        """Return the fingerprints of fillings of a single column."""
-        last = self.last_row[cells[-1] - self.total - 1]  # from the end
-        return np.asarray(self.small_rows[cells[:-1]].prod(axis=0) * last)
-
-    def split(
-        self, rest: "Columns", nodes: Nodes, depth: float, budget: Budget
+        self, rest: Self, nodes: Nodes, depth: float, budget: Budget
     ) -> tuple[Splits, Floats]:
         """Divide the nodes between these columns and the rest."""
         return split_nodes(nodes, (self, rest), depth, budget)
 
+    def fingerprints(self, cells: Integers) -> Fingerprints:
+        """Return the fingerprints of fillings of a single column."""
+        steps = np.arange(self.reach + 1, dtype=np.int64)
+        small = product_fingerprints(np.maximum(steps, 1))
+        last = product_fingerprints(np.maximum(self.total - steps[::-1], 1))
+        from_end = cells[-1] - self.total - 1
+        return np.asarray(small[cells[:-1]].prod(axis=0) * last[from_end])
 
-class ColumnBlocks(dict[int, Columns]):
-    """The single columns of one table, each made when first asked for."""
-
-    def __init__(self, minority: int, budget: Budget) -> None:
-        self.minority, self.budget = minority, budget
-
-    def __missing__(self, total: int) -> Columns:
-        self.budget.spend(
-            CALL_WORK / 3 + VALUE_WORK * min(self.minority, total)
-        )
-        self[total] = Columns((total,), self.minority, None)
-        return self[total]
-
-    def joined(self, columns: Line) -> Columns:
-        """Return the block that has these columns."""
-        block = self[columns[-1]]
-        for j in reversed(range(len(columns) - 1)):
-            rest = columns[j:]
-            reach = min(self.minority, sum(rest))
-            sorting = VALUE_WORK * (4 * reach + 10 * len(rest))
-            self.budget.spend(CALL_WORK / 3 + sorting)
-            block = Columns(rest, self.minority, (self[columns[j]], block))
-        return block
+    def compare(self, first: list[int], second: list[int]) -> int:
+        """Return the sign of P(first) - P(second), for two fillings."""
+        return compare_exactly(first, second)
 
 
 class Entries(NamedTuple):
@@ -127,26 +82,48 @@ class Entries(NamedTuple):
 
     def at(self, index: Integers) -> "Entries":
         """Return the entries at the given positions."""
-        node, neg_log_prob, fingerprints, number = self
-        return Entries(
-            node[index],
-            neg_log_prob[index],
-            fingerprints[index],
-            number[index],
-        )
+        return Entries(*[field[index] for field in self])
 
     def log_probability(self) -> Floats:
         """Return the log probability of all that each entry stands for."""
         return np.asarray(np.log(self.number) - self.neg_log_prob)
 
 
+TIE_TOLERANCE = 1e-6
+
+
 def merge_ties(entries: Entries, depth: float) -> tuple[Entries, Integers]:
     """Sort and merge entries; also return where each one came from."""
     keys = entries.node * depth + entries.neg_log_prob
     kept, number = sort_and_merge(
-        keys, entries.number, tolerance=1e-6, labels=entries.fingerprints
+        keys, entries.number, None, TIE_TOLERANCE, entries.fingerprints
     )
     return entries.at(kept)._replace(number=number), kept
+
+
+class Completions:
+    """For each of some nodes, the completions in order of S."""
+
+    def __init__(self, entries: Entries, tails: Floats, depth: float) -> None:
+        self.entries, self.depth = entries, depth
+        self.keys = entries.node * depth + entries.neg_log_prob
+        boundaries = np.arange(len(tails) + 1)
+        self.starts = np.searchsorted(entries.node, boundaries)
+        logs = entries.log_probability()
+        self.totals = np.insert(logs, self.starts[1:], tails)
+        for start, stop in pairwise((self.starts + boundaries).tolist()):
+            backwards = self.totals[start:stop][::-1]
+            np.logaddexp.accumulate(backwards, out=backwards)
+
+    def find(self, node: Integers, neg_log_prob: Floats) -> Integers:
+        """Return where each node's list reaches the given value of S."""
+        within = np.minimum(np.maximum(neg_log_prob, -0.5), self.depth - 1)
+        return np.asarray(self.keys.searchsorted(node * self.depth + within))
+
+    def log_tail(self, node: Integers, entry: Integers) -> Floats:
+        """Return the log probability of each entry and all that follow."""
+        # Each earlier node has put its settled tail among the totals.
+        return np.asarray(self.totals[entry + node])
 
 
 Backpointers = list[tuple[Integers, Integers, Integers]]
@@ -161,81 +138,20 @@ def cells_behind(backpointers: Backpointers, entry: int) -> list[int]:
     return cells
 
 
-class Completions:
-    """For each of some nodes, the completions in order of S."""
-
-    def __init__(
-        self,
-        entries: Entries,
-        tails: Floats,
-        backpointers: Backpointers,
-        depth: float,
-    ) -> None:
-        self.entries, self.backpointers, self.depth = (
-            entries,
-            backpointers,
-            depth,
-        )
-        self.keys = entries.node * depth + entries.neg_log_prob
-        boundaries = np.arange(len(tails) + 1)
-        self.starts = np.searchsorted(entries.node, boundaries)
-        logs = entries.log_probability()
-        self.totals = np.insert(logs, self.starts[1:], tails)
-        for start, stop in pairwise((self.starts + boundaries).tolist()):
-            backwards = self.totals[start:stop][::-1]
-            np.logaddexp.accumulate(backwards, out=backwards)
-
-    def find(self, node: Integers, neg_log_prob: Floats) -> Integers:
-        """Return where each node's list reaches the given value of S."""
-        within = neg_log_prob.clip(-0.5, self.depth - 1)
-        return np.asarray(self.keys.searchsorted(node * self.depth + within))
-
-    def log_tail(self, node: Integers, entry: Integers) -> Floats:
-        """Return the log probability of each entry and all that follow."""
-        # Each earlier node has put its settled tail among the totals.
-        return np.asarray(self.totals[entry + node])
-
-
-ENTRY_WORK = 4 * VALUE_WORK
-
-
-def complete_directly(
-    nodes: Nodes, block: Block, depth: float, budget: Budget
-) -> Completions:
-    """List the undecided completions of one column or two."""
-    if block.parts is None:
-        cells, node = nodes.remaining, np.arange(len(nodes.floor))
-        neg_log_prob, tails = np.zeros(len(node)), np.full(len(node), -np.inf)
-        fingerprints = block.fingerprints(cells)
-    else:
-        first, second = block.parts
-        splits, tails = first.split(second, nodes, depth, budget)
-        node, cells, neg_log_prob = splits
-        budget.spend(ENTRY_WORK * len(node))
-        other = nodes.remaining.take(node, axis=1) - cells
-        fingerprints = first.fingerprints(cells) * second.fingerprints(other)
-        cells = np.vstack([cells, other])
-    found = Entries(node, neg_log_prob, fingerprints, np.ones(len(node)))
-    merged, kept = merge_ties(found, depth)
-    return Completions(merged, tails, [(cells, kept, kept)], depth)
-
-
-def node_numbers(remaining: Integers) -> Integers:
-    """Number the nodes from 0, alike when their sorted sums are alike."""
+def distinct_nodes(remaining: Integers) -> tuple[Integers, Integers]:
+    """Return an example of each different node, and which each node is."""
     codes, possible = np.zeros(remaining.shape[1], dtype=np.int64), 1
     for digit in np.sort(remaining, axis=0)[: max(len(remaining) - 1, 1)]:
         base = int(digit.max(initial=0)) + 1
         codes, possible = codes * base + digit, possible * base
     if possible >= 2**63:
         raise OverBudget
-    return np.unique(codes, return_inverse=True)[1].astype(np.int64)
+    return distinct_keys(codes)
 
 
 def shared_nodes(arrivals: Nodes) -> tuple[Nodes, Integers]:
     """Return the different nodes, and which of them each arrival is."""
-    which = node_numbers(arrivals.remaining)
-    example = np.empty(which.max(initial=-1) + 1, dtype=int)
-    example[which] = np.arange(len(which))
+    example, which = distinct_nodes(arrivals.remaining)
     remaining = np.sort(arrivals.remaining[:, example], axis=0)
     floor = -group_maxima(which, -arrivals.floor, len(example))
     ceiling = group_maxima(which, arrivals.ceiling, len(example))
@@ -246,6 +162,7 @@ class Prefixes(NamedTuple):
     """For each arrival, the part of its node's list that is undecided."""
 
     lists: Completions
+    backpointers: Backpointers
     node: Integers
     stop: Integers
 
@@ -258,7 +175,37 @@ class Prefixes(NamedTuple):
         return self.lists.log_tail(self.node, self.stop)
 
 
-PAIR_WORK = VALUE_WORK
+LIST_WORK = 4 * TRY_WORK
+
+
+def first_edges(
+    nodes: Nodes, block: Block, depth: float, budget: Budget
+) -> tuple[Entries, Integers, Floats, Nodes]:
+    """Return the undecided edges, their cells, the tails and the arrivals."""
+    first, rest = block.parts
+    (node, cells, used), tails = first.split(rest, nodes, depth, budget)
+    budget.spend(LIST_WORK * len(node))
+    edges = Entries(node, used, first.fingerprints(cells), np.ones(len(node)))
+    remaining = nodes.remaining.take(node, axis=1) - cells
+    limits = nodes.floor[node] - used, nodes.ceiling[node] - used
+    return edges, cells, tails, Nodes(remaining, *limits)
+
+
+def last_lists(
+    nodes: Nodes, block: Block, depth: float, budget: Budget
+) -> tuple[Completions, Backpointers]:
+    """List the undecided completions of one column or two."""
+    if len(block.sizes) == 2:
+        found, cells, tails, last = first_edges(nodes, block, depth, budget)
+        found.fingerprints[:] *= block.parts[1].fingerprints(last.remaining)
+        cells = np.concatenate([cells, last.remaining])
+    else:
+        cells, count = nodes.remaining, len(nodes.floor)
+        certain = np.zeros(count), block.fingerprints(cells), np.ones(count)
+        found = Entries(np.arange(count), *certain)
+        tails = np.full(count, -np.inf)
+    merged, kept = merge_ties(found, depth)
+    return Completions(merged, tails, depth), [(cells, kept, kept)]
 
 
 def pair_up(
@@ -266,7 +213,7 @@ def pair_up(
 ) -> Iterator[tuple[Entries, Integers, Integers]]:
     """Yield tiles of pairs, with the edge and the entry in each pair."""
     lengths, starts = later.lengths(), later.lists.starts[later.node]
-    budget.spend(PAIR_WORK * int(lengths.sum()))
+    budget.spend(TRY_WORK * int(lengths.sum()))
     tile_of_node = np.bincount(edges.node, lengths).cumsum() // TILE
     cuts = np.flatnonzero(np.diff(tile_of_node[edges.node])) + 1
     _, neg_log_prob, fingerprints, number = later.lists.entries
@@ -280,61 +227,28 @@ def pair_up(
         yield pairs, edge, entry
 
 
+MOST_NUMBER = 1e250  # Any more would soon be too many for a float.
+
+
 def longer_lists(
-    edges: Entries,
-    cells: Integers,
-    tails: Floats,
-    later: Prefixes,
-    budget: Budget,
-) -> Completions:
-    """Return the lists that have one more column at the front."""
+    edges: Entries, tails: Floats, later: Prefixes, budget: Budget
+) -> tuple[Completions, Integers, Integers]:
+    """Put a column before the lists; return them with their backpointers."""
     beyond = edges.log_probability() + later.log_beyond()
     tails = np.logaddexp(tails, log_group_sums(edges.node, beyond, len(tails)))
     tiles, depth = [], later.lists.depth
     for pairs, edge, entry in pair_up(edges, later, budget):
         merged, kept = merge_ties(pairs, depth)
-        budget.spend(ENTRY_WORK * len(kept), entries=len(kept))
+        budget.spend(LIST_WORK * len(kept), entries=len(kept))
         tiles.append((*merged, edge[kept], entry[kept]))
     *fields, edge, entry = map(np.concatenate, zip(*tiles))
     entries = Entries(*fields)
-    if entries.number.max(initial=0) > 1e250:  # Soon too many for a float.
+    if entries.number.max(initial=0) > MOST_NUMBER:
         raise OverBudget
-    backpointers = [(cells, edge, entry), *later.lists.backpointers]
-    return Completions(entries, tails, backpointers, depth)
+    return Completions(entries, tails, depth), edge, entry
 
 
-def merge_edges(
-    edges: Entries, cells: Integers, later: Prefixes
-) -> tuple[Entries, Integers, Prefixes]:
-    """Keep one of each set of edges that have the same ends and tie."""
-    lists, child, stop = later
-    ends = edges.node.astype(np.int64) * len(lists.starts) + child
-    ends = np.unique(ends, return_inverse=True)[1]  # Keep the keys small.
-    merged, kept = merge_ties(edges._replace(node=ends), lists.depth)
-    later = Prefixes(lists, child[kept], stop[kept])
-    return merged._replace(node=edges.node[kept]), cells[:, kept], later
-
-
-def first_edges(
-    nodes: Nodes, parts: tuple[Block, Block], depth: float, budget: Budget
-) -> tuple[Entries, Integers, Floats, Nodes]:
-    """Return the undecided edges, their cells, the tails and the arrivals."""
-    (node, cells, neg_log_prob), tails = parts[0].split(
-        parts[1], nodes, depth, budget
-    )
-    budget.spend((ENTRY_WORK + VALUE_WORK * len(cells)) * len(node))
-    edges = Entries(
-        node, neg_log_prob, parts[0].fingerprints(cells), np.ones(len(node))
-    )
-    arrivals = Nodes(
-        nodes.remaining.take(node, axis=1) - cells,
-        nodes.floor[node] - neg_log_prob,
-        nodes.ceiling[node] - neg_log_prob,
-    )
-    return edges, cells, tails, arrivals
-
-
-NODE_WORK = 100 * VALUE_WORK
+NODE_WORK = 100 * TRY_WORK
 
 
 def complete(
@@ -344,18 +258,20 @@ def complete(
     crossed = []
     while True:
         nodes, which = shared_nodes(arrivals)
-        budget.spend(CALL_WORK + NODE_WORK * len(nodes.floor))
-        if block.parts is None or block.parts[1].parts is None:
+        budget.spend(ROW_WORK + NODE_WORK * len(nodes.floor))
+        ceiling = arrivals.ceiling
+        if len(block.sizes) <= 2:
             break
-        edges, cells, tails, onward = first_edges(
-            nodes, block.parts, depth, budget
+        edges, cells, tails, arrivals = first_edges(
+            nodes, block, depth, budget
         )
-        crossed.append((edges, cells, tails, which, arrivals.ceiling))
-        arrivals, block = onward, block.parts[1]
-    lists = complete_directly(nodes, block, depth, budget)
-    later = Prefixes(lists, which, lists.find(which, arrivals.ceiling))
+        budget.spend(TRY_WORK * cells.size)
+        crossed.append((edges, cells, tails, which, ceiling))
+        block = block.parts[1]
+    lists, pointers = last_lists(nodes, block, depth, budget)
+    later = Prefixes(lists, pointers, which, lists.find(which, ceiling))
     for edges, cells, tails, which, ceiling in reversed(crossed):
-        edges, cells, later = merge_edges(edges, cells, later)
-        lists = longer_lists(edges, cells, tails, later, budget)
-        later = Prefixes(lists, which, lists.find(which, ceiling))
+        lists, edge, entry = longer_lists(edges, tails, later, budget)
+        pointers = [(cells, edge, entry), *pointers]
+        later = Prefixes(lists, pointers, which, lists.find(which, ceiling))
     return later

@@ -12,14 +12,18 @@ Generated from book/computing/halves.md: edit it there.
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from exactstats.computing.arrays import log_column_sums, runs_of
+from exactstats.computing.arrays import (
+    distinct_keys,
+    log_column_sums,
+    runs_of,
+    sort_and_merge,
+)
 from exactstats.computing.budget import (
     MOST_ENTRIES,
     SECOND,
@@ -27,128 +31,93 @@ from exactstats.computing.budget import (
     OverBudget,
 )
 from exactstats.computing.completions import (
-    ENTRY_WORK,
+    LIST_WORK,
     Block,
-    ColumnBlocks,
     Completions,
     Entries,
-    Fingerprints,
     Prefixes,
     cells_behind,
     complete,
-    node_numbers,
+    distinct_nodes,
     pair_up,
 )
-from exactstats.computing.large_counts import compare_exactly
-from exactstats.computing.network import SAFETY, neg_log_prob_of
-from exactstats.computing.significance import EXACT
-from exactstats.computing.splitting import CALL_WORK, VALUE_WORK, Nodes
-from exactstats.support.basics import Floats, Integers
-
-
-def balanced_cut(sums: Integers | Floats, variances: Floats) -> int:
-    """Return how many of some sorted columns go into the left half."""
-    weights = np.log(2 + 3 * np.sqrt(variances)) * sums / (sums + 12.0)
-    running = weights.cumsum()
-    return int(np.abs(running[:-1] - running[-1] / 2).argmin()) + 1
+from exactstats.computing.network import SAFETY
+from exactstats.computing.splitting import ROW_WORK, TRY_WORK, Nodes
+from exactstats.support.basics import Integers
 
 
 class Problem(NamedTuple):
-    """Two halves to fill, and the outcome to compare their fillings with."""
+    """Columns to fill, and the observed filling with its value of S."""
 
-    sides: tuple[Block, Block]
-    sums: Integers
-    cells: int
+    block: Block
+    table: Integers
     observed: float
-    fingerprint: np.uint64
-    compare: Callable[[list[int]], int]  # the sign of P - P(observed)
+
+    def compare(self, cells: list[int]) -> int:
+        """Return the sign of P(cells) - P(observed), exactly."""
+        return self.block.compare(cells, self.table.ravel().tolist())
 
 
-def table_problem(table: Integers, budget: Budget) -> Problem:
-    """Divide a compact table's columns into the smaller and the larger."""
-    budget.spend(VALUE_WORK * (15 * table.size + 500 * table.shape[1]))
-    rows, columns = table.sum(axis=1), np.sort(table.sum(axis=0))
-    minority = int(rows[:-1].sum())
-    cut = balanced_cut(columns, columns * (minority / rows.sum()))
-    blocks, sums = ColumnBlocks(minority, budget), tuple(columns.tolist())
-    sides = blocks.joined(sums[:cut]), blocks.joined(sums[cut:])
-    fingerprint = np.prod(
-        [blocks[int(c.sum())].fingerprints(c[:, np.newaxis]) for c in table.T]
-    )
-    compare = partial(compare_exactly, second=table.ravel().tolist())
-    return Problem(
-        sides,
-        rows,
-        table.size,
-        neg_log_prob_of(table),
-        fingerprint,
-        compare,
-    )
+TYING_SUM = 12  # A column with this sum counts for half.
+
+
+def balanced_halves(problem: Problem) -> tuple[Block, Block]:
+    """Divide the sorted columns so that their lists are equally long."""
+    block, table, _ = problem
+    shares = np.array([size / block.total for size in block.sizes])
+    sums, spreads = shares * table.sum(), np.sqrt(shares * block.minority)
+    weights = np.log(2 + 3 * spreads) * sums / (sums + TYING_SUM)
+    running = weights.cumsum()
+    cut = int(np.abs(running[:-1] - running[-1] / 2).argmin()) + 1
+    return block.part(0, cut), block.part(cut)
+
+
+EXTRA_DEPTH, BOUND_WORK = 35, 3 * TRY_WORK
 
 
 class FirstSplit:
     """The undecided divisions of the row sums between the two halves."""
 
     def __init__(self, problem: Problem, mid_p: bool, budget: Budget) -> None:
-        self.problem, self.mid_p = problem, mid_p
-        (left, right), sums = problem.sides, problem.sums[:, np.newaxis]
-        self.floor = problem.observed - SAFETY - 1e-13 * float(sums.sum())
-        self.ceiling = problem.observed + SAFETY
-        self.depth = problem.observed + 35
+        block, table, observed = self.problem = problem
+        budget.require(2 * ROW_WORK * len(block.sizes))
+        budget.spend(BOUND_WORK * block.minority * len(block.sizes))
+        left, right = self.sides = balanced_halves(problem)
+        self.mid_p, self.depth = mid_p, observed + EXTRA_DEPTH
+        self.floor = observed - SAFETY - 1e-13 * float(table.sum())
+        self.ceiling = observed + SAFETY
+        sums = table.sum(axis=1, keepdims=True)
         start = Nodes(sums, np.array([self.floor]), np.array([self.ceiling]))
-        splits, (self.log_settled,) = left.split(
-            right, start, self.depth, budget
-        )
-        each = 2 * (ENTRY_WORK + VALUE_WORK * len(sums))
-        budget.spend(each * len(splits.node))
+        splits, tails = left.split(right, start, self.depth, budget)
         x, y = splits.cells, sums - splits.cells
-        kind = node_numbers(x) * x.shape[1] + node_numbers(y)
-        _, kept, self.copies = np.unique(
-            kind, return_index=True, return_counts=True
-        )
+        count = np.int64(len(splits.node))
+        budget.spend(2 * float(LIST_WORK * count + TRY_WORK * x.size))
+        kinds = distinct_nodes(x)[1] * count + distinct_nodes(y)[1]
+        kept, self.copies = sort_and_merge(kinds, np.ones(count))
         self.remaining = x[:, kept], y[:, kept]
         self.neg_log_prob = splits.neg_log_prob[kept]
+        self.log_settled = tails[0]
 
 
 def list_half(
     first: FirstSplit, side: int, batch: Integers, budget: Budget
 ) -> Prefixes:
     """List the left (side 0) or right (side 1) halves of some splits."""
-    block, other = first.problem.sides[side], first.problem.sides[1 - side]
+    block, other = first.sides[side], first.sides[1 - side]
     own, rest = (first.remaining[i][:, batch] for i in (side, 1 - side))
-    floor = first.floor - first.neg_log_prob[batch] - other.most
+    floor = first.floor - first.neg_log_prob[batch] - other.most(rest)
     ceiling = first.ceiling - first.neg_log_prob[batch] - other.least(rest)
     return complete(Nodes(own, floor, ceiling), block, first.depth, budget)
 
 
 def rounding_gap(first: FirstSplit, nodes: int) -> float:
     """Return a difference in S that rounding cannot account for."""
-    sums = first.problem.sums
-    window = math.sqrt(sums[:-1].sum() or sums[0])
-    return (
-        1e-14 * first.depth * (10 * first.problem.cells + window + nodes / 10)
-    )
+    block, table, _ = first.problem
+    terms = 10 * table.size + math.sqrt(block.minority) + nodes / 10
+    return 1e-14 * first.depth * terms
 
 
-def compare_near_ties(
-    problem: Problem,
-    fingerprints: Fingerprints,
-    cells_of: Callable[[int], list[int]],
-    budget: Budget,
-) -> Integers:
-    """Return the sign of P - P(observed) for each of the near ties."""
-    signs = np.zeros(len(fingerprints), dtype=np.int64)
-    unequal = np.flatnonzero(fingerprints != problem.fingerprint)
-    _, examples, kind = np.unique(
-        fingerprints[unequal], return_index=True, return_inverse=True
-    )
-    budget.spend(CALL_WORK * len(examples) / 2)
-    found = [problem.compare(cells_of(i)) for i in unequal[examples]]
-    signs[unequal] = np.array(found, dtype=np.int64)[kind]
-    return signs
-
-
-SEARCH_WORK = 3 * VALUE_WORK  # for each half that looks for its partners
+PARTNER_WORK, NEAR_TIE_WORK = 3 * TRY_WORK, 100_000
 
 
 def log_partnered(
@@ -160,20 +129,16 @@ def log_partnered(
 ) -> float:
     """Return the log probability of the counted tables with these halves."""
     need = first.problem.observed - halves.neg_log_prob
-    gap, logs = (
-        rounding_gap(first, len(partners.starts)),
-        halves.log_probability(),
-    )
+    gap = rounding_gap(first, len(partners.starts))
     low, high = (partners.find(halves.node, need + d) for d in (-gap, gap))
-    budget.spend(SEARCH_WORK * (len(need) + int((high - low).sum())))
+    budget.spend(PARTNER_WORK * (len(need) + int((high - low).sum())))
     half, entry = runs_of(high - low, low)
     near = partners.entries.at(entry)
-    signs = compare_near_ties(
-        first.problem,
-        halves.fingerprints[half] * near.fingerprints,
-        lambda i: cells_of(half[i], entry[i]),
-        budget,
-    )
+    kept, kind = distinct_keys(halves.fingerprints[half] * near.fingerprints)
+    budget.spend(NEAR_TIE_WORK * len(kept))
+    examples = map(cells_of, half[kept], entry[kept])
+    signs = np.array(list(map(first.problem.compare, examples)))[kind]
+    logs = halves.log_probability()
     close = logs[half] + near.log_probability()
     close[signs == 0] -= math.log(2) if first.mid_p else 0
     outright = logs + partners.log_tail(halves.node, high)
@@ -184,18 +149,15 @@ def log_share(first: FirstSplit, batch: Integers, budget: Budget) -> float:
     """Return the log probability of the counted tables with these splits."""
     left, right = (list_half(first, side, batch, budget) for side in (0, 1))
     short, long = sorted([left, right], key=lambda half: half.lengths().sum())
-    splits = Entries(
-        np.arange(len(batch)),
-        first.neg_log_prob[batch],
-        np.ones(len(batch), dtype=np.uint64),
-        first.copies[batch].astype(float),
-    )
 
     def cells_of(entries: Integers, half: int, partner: int) -> list[int]:
-        own = cells_behind(short.lists.backpointers, entries[half])
-        other = cells_behind(long.lists.backpointers, partner)
+        own = cells_behind(short.backpointers, entries[half])
+        other = cells_behind(long.backpointers, partner)
         return own + other if short is left else other + own
 
+    used, copies = first.neg_log_prob[batch], first.copies[batch]
+    ones = np.ones(len(batch), dtype=np.uint64)
+    splits = Entries(np.arange(len(batch)), used, ones, copies)
     beyond = splits.log_probability() + short.log_beyond()
     logs = [float(log_column_sums(beyond))]
     for halves, split, entries in pair_up(splits, short, budget):
@@ -205,95 +167,89 @@ def log_share(first: FirstSplit, batch: Integers, budget: Budget) -> float:
     return float(np.logaddexp.reduce(logs))
 
 
+ITEM_SIZE = 14
+
+
 @dataclass
 class BatchBudget(Budget):
     """A budget under which nothing that is stored is given back."""
 
-    entries_each: float = 1
-    held: float = 0
+    held: float = 1
 
     def spend(self, work: float, entries: float = 0) -> None:
-        self.held += self.entries_each * entries
+        self.held += ITEM_SIZE * entries
         super().spend(work, self.held)
 
 
-def run_batch(
-    first: FirstSplit, batch: Integers, budget: Budget
-) -> tuple[float, BatchBudget]:
-    """Return a batch's log share, and the record of what it used."""
-    each = 2.25 * (len(first.problem.sums) + 4)
-    own = BatchBudget(budget.left, budget.spend, entries_each=each)
-    return log_share(first, batch, own), own
+class Share(NamedTuple):
+    """A batch of splits, its share of the p-value, and what it cost."""
+
+    batch: Integers
+    log_share: float
+    work: float
+    room: float  # how many such batches the memory would hold
+
+    def forecast(self, splits: int, power: float) -> float:
+        """Predict the work for another number of splits."""
+        multiple = splits / len(self.batch)
+        largest = max(min(multiple, self.room ** (1 / power)), 1)
+        return float(self.work * largest**power * multiple / largest)
 
 
-def forecast(pilot: BatchBudget, multiple: float, power: float) -> float:
-    """Predict the work for a multiple of the splits that a pilot had."""
-    largest = min(multiple, (MOST_ENTRIES / (pilot.held + 1)) ** (1 / power))
-    return float(pilot.spent * largest**power * multiple / largest)
+def run_batch(first: FirstSplit, batch: Integers, budget: Budget) -> Share:
+    """Find the share of some splits, and record the cost."""
+    own = BatchBudget(budget.left, budget.spend)
+    share = log_share(first, batch, own)
+    return Share(batch, share, own.spent, MOST_ENTRIES / own.held)
 
 
-WIDEST_STRIDE, LEAST_POWER = 128, 0.5
+PILOT_STRIDE, LEAST_POWER = 128, 0.5
 
 
-def run_pilot(
-    first: FirstSplit, limit: float, budget: Budget
-) -> tuple[Integers, float, BatchBudget]:
+def run_pilot(first: FirstSplit, trial: Budget, budget: Budget) -> Share:
     """Run a fair sample of the splits, and stop if the rest are too dear."""
-    order = np.argsort(first.neg_log_prob, kind="stable")
-    stride = min(WIDEST_STRIDE, len(order) // 3 + 1)
-    pilot = order[::stride]
-    allowed = budget.part(min(limit, EXACT.work / stride))
-    share, used = run_batch(first, pilot, allowed)
-    if not budget.affords(used.spent * (stride - 1)):
-        budget.require(forecast(used, stride, LEAST_POWER))
-        smaller, pilot = len(pilot), order[:: math.ceil(stride / 4)]
-        before = used.spent
-        share, used = run_batch(first, pilot, budget)
-        power = math.log(used.spent / before, len(pilot) / smaller)
-        others = len(order) / len(pilot) - 1
-        if others:
-            budget.require(forecast(used, others, max(power, LEAST_POWER)))
-    return pilot, share, used
+    order = first.neg_log_prob.argsort(kind="stable")
+    stride = min(PILOT_STRIDE, len(order) // 3 + 1)
+    small = run_batch(first, order[::stride], trial)
+    if budget.affords(small.work * (stride - 1)):
+        return small
+    budget.require(small.forecast(len(order), LEAST_POWER))
+    large = run_batch(first, order[:: math.ceil(stride / 4)], budget)
+    growth = len(large.batch) / len(small.batch)
+    power = max(math.log(large.work / small.work, growth), LEAST_POWER)
+    budget.require(large.forecast(len(order) - len(large.batch), power))
+    return large
 
 
-def shares_in_batches(
-    first: FirstSplit, limit: float, budget: Budget
-) -> list[float]:
-    """Return the log shares of all the splits, beginning with a pilot."""
-    batch, share, used = run_pilot(first, limit, budget)
-    shares, waiting = [share], np.delete(np.arange(len(first.copies)), batch)
+def log_shares(first: FirstSplit, pilot: Share, budget: Budget) -> list[float]:
+    """Return the log shares of a pilot and of all the other splits."""
+    waiting = np.delete(np.arange(len(first.copies)), pilot.batch)
+    shares, size = [pilot.log_share], int(len(pilot.batch) * pilot.room)
     while len(waiting):
-        size = 0.9 * len(batch) * MOST_ENTRIES / (used.held + 1)
-        batch = waiting[: int(min(size, len(waiting))) + 1]
-        while True:
-            try:
-                share, used = run_batch(first, batch, budget)
-                break
-            except OverBudget as stop:
-                if stop.needed < math.inf or len(batch) == 1:
-                    raise
-                batch = batch[: len(batch) // 2]
-        shares.append(share)
-        waiting = waiting[len(batch) :]
+        try:
+            done = run_batch(first, waiting[:size], budget)
+        except OverBudget as stop:
+            size = min(size, len(waiting)) // 2
+            if stop.needed < math.inf or not size:  # Work ran out, not memory.
+                raise
+        else:
+            shares.append(done.log_share)
+            waiting, size = waiting[size:], math.ceil(0.9 * size * done.room)
     return shares
 
 
-FIRST_WORK = 0.73 * SECOND
-TRIAL_WORK = 1.12 * SECOND  # for the first attempt and the pilot together
-FEW_SPLITS = 20
+TRIAL_WORK, FEW_SPLITS = 1.12 * SECOND, 20
 
 
-def log_halves_pvalue(
-    make_problem: Callable[[Budget], Problem], mid_p: bool, budget: Budget
-) -> float:
+def log_halves_pvalue(problem: Problem, mid_p: bool, budget: Budget) -> float:
     """Return the log of the p-value, by meeting in the middle."""
-    trial = budget.part(FIRST_WORK)
-    first = FirstSplit(make_problem(trial), mid_p, trial)
-    if len(first.copies) < FEW_SPLITS:
-        trial.limit = TRIAL_WORK
-    shares = None
-    with suppress(OverBudget):
-        shares = [log_share(first, np.arange(len(first.copies)), trial)]
-    limit = TRIAL_WORK - trial.spent
-    shares = shares or shares_in_batches(first, limit, budget)
+    trial = budget.part(TRIAL_WORK)
+    first = FirstSplit(problem, mid_p, trial)
+    every = np.arange(len(first.copies))
+    reserved = 0 if len(every) < FEW_SPLITS else TRIAL_WORK / 3
+    attempt = trial.part(TRIAL_WORK - reserved - trial.spent)
+    try:
+        shares = [log_share(first, every, attempt)]
+    except OverBudget:
+        shares = log_shares(first, run_pilot(first, trial, budget), budget)
     return float(np.logaddexp.reduce([first.log_settled, *shares]))

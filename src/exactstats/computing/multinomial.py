@@ -10,196 +10,99 @@ Generated from book/computing/multinomial.md: edit it there.
 """
 
 import math
-from collections import Counter, defaultdict
-from decimal import Context, Decimal, localcontext
+from collections import Counter
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from exactstats.computing.approximations import ChiSquare, log_chi_square_tail
-from exactstats.computing.arrays import log_group_sums, runs_of
 from exactstats.computing.budget import Budget
-from exactstats.computing.completions import Block, Fingerprints, odd_parts
-from exactstats.computing.distributions import (
-    Curve,
-    PValue,
-    pvalue_of_log,
-    pvalue_of_ratio,
+from exactstats.computing.completions import (
+    Block,
+    Fingerprints,
+    product_fingerprints,
 )
-from exactstats.computing.halves import (
-    Problem,
-    balanced_cut,
-    log_halves_pvalue,
-)
+from exactstats.computing.distributions import Curve
+from exactstats.computing.halves import Problem
 from exactstats.computing.large_counts import (
-    FEW_FACTORS,
     compare_exactly,
-    precise_log_factorial,
     stirling_remainder,
 )
 from exactstats.computing.large_tables import (
-    TERM_WORK,
+    POISSON_WORK,
     ByProbability,
-    ObservedCounts,
-    Tally,
     poisson_terms,
+    statistic_of,
 )
 from exactstats.computing.log_concave import bernstein_reach
-from exactstats.computing.network import (
-    SAFETY,
-    operation_price,
-    pvalue_of_tally,
-)
-from exactstats.computing.splitting import (
-    CALL_WORK,
-    TILE,
-    VALUE_WORK,
-    Nodes,
-    Splits,
-)
+from exactstats.computing.splitting import Nodes, Splits, choose_cells
 from exactstats.support.basics import Floats, Integers, Numeric
 from exactstats.tables.enumeration import Line, multinomial
 
 
-def sequences(counts: Line, weights: Line) -> int:
-    """Count the sequences of equally likely symbols that give these counts."""
-    return multinomial(counts) * int(math.prod(map(pow, weights, counts)))
+class WeightedColumns(Block):
+    """Some categories, by their weights, for a sample of size `minority`."""
 
+    def __init__(self, sizes: Line, minority: int) -> None:
+        super().__init__(sizes, minority)
+        self.reach = minority
 
-def least_by_size(weights: Line, n: int) -> Floats:
-    """Return -log P of the likeliest sample of each size from 0 to n."""
-    if len(weights) == 1:
-        return np.zeros(n + 1)
-    total = sum(weights)
-    shares = np.array([weight / total for weight in weights])
-    lengths = (shares * (n + len(weights))).astype(np.int64) + 1
-    category, i = runs_of(lengths, first=1)
-    smallest = np.sort(i / shares[category])[:n]
-    return np.append(0, np.log(smallest / np.arange(1, n + 1)).cumsum())
+    def edges(self, node: Line) -> Iterator[tuple[Line, int]]:
+        (m,), factor = node, 1
+        for x in range(m + 1):
+            yield (m - x,), factor
+            factor = factor * self.sizes[0] * (m - x) // (x + 1)
 
+    def ways(self, table: Integers) -> int:
+        (counts,) = table.tolist()
+        return multinomial(counts) * int(
+            math.prod(map(pow, self.sizes, counts))
+        )
 
-def category_fingerprints(weight: int, n: int) -> Fingerprints:
-    """Return the fingerprint of weight**x * n! / x!, for x from 0 to n."""
-    odd = np.uint64(weight // (weight & -weight) % 2**64)
-    powers = np.full(n + 1, odd)
-    falling = odd_parts(np.arange(n + 1, 0, -1, dtype=np.int64))
-    powers[0] = falling[0] = 1
-    return np.asarray(powers.cumprod() * falling.cumprod()[::-1])
-
-
-class Categories:
-    """A block of the categories of a multinomial sample of size n."""
-
-    def __init__(
-        self, weights: Line, n: int, parts: tuple[Block, Block] | None
-    ) -> None:
-        self.parts, self.weight = parts, sum(weights)
-        self.by_size = least_by_size(weights, n)
-        self.most_each = math.log(self.weight) - math.log(min(weights))
-        self.most = n * self.most_each
-        if parts is None:
-            self.by_count = category_fingerprints(self.weight, n)
+    def all_ways(self, node: Line) -> int:
+        return int(self.total ** node[0])
 
     def least(self, remaining: Integers) -> Floats:
-        """Return the least S of a sample of each size."""
-        return np.asarray(self.by_size[remaining[0]])
+        return self.small.take(remaining[0], mode="clip")
+
+    def most(self, remaining: Integers) -> Floats:
+        each = math.log(self.total) - math.log(self.sizes[0])
+        return np.asarray(remaining[0] * each)
+
+
+class CategoryBlock(WeightedColumns):
+    """Categories, with what the lists of their completions need."""
 
     def fingerprints(self, cells: Integers) -> Fingerprints:
-        """Return the fingerprints of counts in a single category."""
-        return np.asarray(self.by_count[cells[0]])
+        n, odd = self.minority, self.total // (self.total & -self.total)
+        powers = np.uint64(odd % 2**64) ** cells[0].astype(np.uint64)
+        falling = product_fingerprints(np.arange(n + 1, 0, -1, dtype=np.int64))
+        return np.asarray(powers * falling[n - cells[0]])
+
+    def compare(self, first: list[int], second: list[int]) -> int:
+        powers = Counter[Fraction | int]()
+        for x, y, weight in zip(first, second, self.sizes):
+            powers[weight] += x - y
+        return compare_exactly(first, second, powers)
 
     def split(
-        self, rest: "Categories", nodes: Nodes, depth: float, budget: Budget
+        self, rest: Self, nodes: Nodes, depth: float, budget: Budget
     ) -> tuple[Splits, Floats]:
-        """Divide the nodes between these categories and the rest."""
-        whole, (sizes,) = self.weight + rest.weight, nodes.remaining
-        p, q = self.weight / whole, rest.weight / whole
-        reach = bernstein_reach(sizes * p * q, depth)
-        low = np.maximum(sizes * p - reach, 0).astype(np.int64)
-        widths = (
-            np.minimum(sizes * p + reach, sizes).astype(np.int64) - low + 1
+        (m,), p = nodes.remaining, self.total / (self.total + rest.total)
+        reach = bernstein_reach(m * p * (1 - p), depth)
+        low, high = np.clip([m * p - reach, m * p + reach], 0, m).astype(
+            np.int64
         )
-        budget.spend(CALL_WORK + 2 * TERM_WORK * int(widths.sum()))
-        cuts = np.flatnonzero(np.diff(widths.cumsum() // TILE)) + 1
-        tiles = []
-        for start, stop in pairwise([0, *cuts.tolist(), len(sizes)]):
-            run, x = runs_of(widths[start:stop], low[start:stop])
-            node, m = run + start, sizes[run + start]
-            own = poisson_terms(x, m * p) + poisson_terms(m - x, m * q)
-            own -= stirling_remainder(m)
-            least = own + self.by_size[x] + rest.by_size[m - x]
-            most = own + x * self.most_each + (m - x) * rest.most_each
-            settled = least > nodes.ceiling[node]
-            kept = np.flatnonzero(~settled & (most >= nodes.floor[node]))
-            budget.spend(VALUE_WORK * len(kept), entries=len(kept))
-            tails = log_group_sums(run[settled], -own[settled], stop - start)
-            tiles.append((node[kept], x[kept], own[kept], tails))
-        node, x, own, tails = map(np.concatenate, zip(*tiles))
-        return Splits(node, x[np.newaxis], own), tails
-
-
-def category_block(weights: Line, n: int, budget: Budget) -> Categories:
-    """Return the block that has these categories."""
-    distinct, k = set(weights), len(weights)
-    each = CALL_WORK / 3 + VALUE_WORK * (n + 3 * k)
-    budget.spend(each * (len(distinct) + k - 1))
-    singles = {weight: Categories((weight,), n, None) for weight in distinct}
-    block = singles[weights[-1]]
-    for j in reversed(range(k - 1)):
-        block = Categories(weights[j:], n, (singles[weights[j]], block))
-    return block
-
-
-def compare_outcomes(
-    first: list[int], second: list[int], weights: Line
-) -> int:
-    """Return the sign of P(first) - P(second)."""
-    powers = Counter[int]()
-    for x, y, weight in zip(first, second, weights):
-        powers[weight] += x - y
-    if sum(map(abs, powers.values())) > FEW_FACTORS:
-        with localcontext(Context(prec=60)):
-            logs = [d * Decimal(w).ln() for w, d in powers.items()]
-            log_ratio = sum(logs, Decimal(0))
-            log_ratio += sum(map(precise_log_factorial, second))
-            log_ratio -= sum(map(precise_log_factorial, first))
-        if abs(float(log_ratio)) > 1e-30:
-            return 1 if log_ratio > 0 else -1
-    odds = math.prod(Fraction(w) ** d for w, d in powers.items() if d)
-    return compare_exactly(first, second, odds, power=1)
-
-
-def sequence_tally(
-    weights: Line, n: int, log_needed: float, budget: Budget
-) -> Counter[int]:
-    """Tally the outcomes by sequences, leaving out some that have too few."""
-    price = operation_price(n * math.log(sum(weights)))
-    paths: dict[int, Counter[int]] = {n: Counter({1: 1})}
-    for j, weight in enumerate(weights[:-1], start=1):
-        budget.spend(price * (50 + n + len(weights)))
-        best = np.arange(n + 1) * math.log(sum(weights[j:]))
-        needed = (log_needed - best + least_by_size(weights[j:], n)).tolist()
-        arrivals: dict[int, Counter[int]] = defaultdict(Counter)
-        for m, tally in paths.items():
-            best_first, factor = sorted(tally.items(), reverse=True), 1
-            for x in range(m + 1):
-                shortfall, operations = needed[m - x] - math.log(factor), 1
-                for count, number in best_first:
-                    if math.log(count) < shortfall:
-                        break
-                    arrivals[m - x][count * factor] += number
-                    operations += 1
-                budget.spend(price * operations)
-                factor = factor * weight * (m - x) // (x + 1)
-        paths = arrivals
-    outcomes = Counter[int]()
-    for m, tally in paths.items():  # The last category takes the rest.
-        budget.spend(price * len(tally))
-        factor = weights[-1] ** m
-        outcomes.update({w * factor: number for w, number in tally.items()})
-    return outcomes
+        windows = np.array([low, m - low]), high - low + 1
+        node, x, logs, tails = choose_cells(
+            *windows, nodes.ceiling, (self, rest), budget
+        )
+        splits = Splits(node, x[np.newaxis], -logs)
+        most = self.most(splits.cells) + rest.most(m[node] - splits.cells)
+        return splits.only(most - logs >= nodes.floor[node]), tails
 
 
 class PearsonApproximation(ChiSquare):
@@ -219,6 +122,9 @@ class PearsonApproximation(ChiSquare):
         return curve._replace(values=curve.values - self.half + self.observed)
 
 
+SAFE_EXPECTED, SAFE_EXCESS, SAFE_DISAGREEMENT = 500, 1 / 20, 0.01
+
+
 def pearson_of(counts: Line, weights: Line) -> float:
     """Return X², taking each deviation in whole numbers."""
     n, whole = sum(counts), sum(weights)
@@ -234,17 +140,15 @@ def pearson_is_safe(
 ) -> bool:
     """Say whether Pearson's p-value is within 2% of the exact one."""
     k, least = len(counts), expected.min()
-    if least < 500 * math.sqrt(k) or pearson - k > least / 20:
+    if least < SAFE_EXPECTED * k**0.5 or pearson - k > SAFE_EXCESS * least:
         return False
     terms = 2 * poisson_terms(counts, expected) - np.log(math.tau * expected)
-    tails = [
-        log_chi_square_tail(max(t, 0), k - 1) for t in (pearson, terms.sum())
-    ]
-    return abs(tails[0] - tails[1]) <= 0.01
+    both = pearson, terms.sum()
+    one, other = (log_chi_square_tail(max(t, 0), k - 1) for t in both)
+    return abs(one - other) <= SAFE_DISAGREEMENT
 
 
-FEW_OUTCOMES = 500
-CATEGORY_WORK = 80  # to draw one count
+CATEGORY_WORK, RARE_SHARE = 80, 1e-10
 
 
 class MultinomialDistribution(ByProbability):
@@ -252,74 +156,31 @@ class MultinomialDistribution(ByProbability):
 
     def __init__(self, counts: Line, weights: Line) -> None:
         pairs = sorted((w, x) for w, x in zip(weights, counts) if w)
-        self.n, whole = sum(counts), sum(weights)
-        self.weights, self.cells = zip(*pairs)
-        self.array = np.array(self.cells, dtype=np.int64)
-        self.shares = np.array([w / whole for w in self.weights])
-        self.expected = self.n * self.shares
-        terms = poisson_terms(self.array, self.expected)
-        self.observed = max(math.fsum(terms) - stirling_remainder(self.n), 0.0)
-        self.freedom = len(pairs) - 1 if self.n else 0
-        self.support = 0.0, math.inf if self.freedom else 0.0
-        if self.n <= 10**12 or self.expected[0] > 100:
-            self.draw_work = len(pairs) * (CATEGORY_WORK + TERM_WORK)
-
-    def compare(self, cells: list[int]) -> int:
-        """Return the sign of P(cells) - P(observed)."""
-        return compare_outcomes(cells, list(self.cells), self.weights)
-
-    def tally(self, budget: Budget, prune: bool) -> Tally:
-        log_whole = self.n * math.log(sum(self.weights))
-        needed = log_whole - self.observed - SAFETY if prune else -math.inf
-        outcomes = sequence_tally(self.weights, self.n, needed, budget)
-        observed = sequences(self.cells, self.weights)
-        return Tally(outcomes, observed, sum(self.weights) ** self.n)
-
-    def problem(self, budget: Budget) -> Problem:
-        """Divide the categories into the rarer and the commoner."""
-        cut = balanced_cut(self.expected, self.expected)
-        left, right = (
-            category_block(half, self.n, budget)
-            for half in (self.weights[:cut], self.weights[cut:])
-        )
-        by_weight = {
-            w: category_fingerprints(w, self.n) for w in set(self.weights)
-        }
-        factors = [by_weight[w][x] for w, x in zip(self.weights, self.cells)]
-        sums = np.array([self.n], dtype=np.int64)
-        return Problem(
-            (left, right),
-            sums,
-            len(factors),
-            self.observed,
-            np.prod(factors),
-            self.compare,
-        )
-
-    def exact_pvalue(self, mid_p: bool, budget: Budget) -> PValue:
-        few = self.n + self.freedom <= FEW_OUTCOMES
-        if few and math.comb(self.n + self.freedom, self.n) <= FEW_OUTCOMES:
-            exact = pvalue_of_tally(*self.tally(budget, prune=False), mid_p)
-            return pvalue_of_ratio(*exact.as_integer_ratio())
-        return pvalue_of_log(log_halves_pvalue(self.problem, mid_p, budget))
+        sizes, self.cells = zip(*pairs)
+        block, self.n = CategoryBlock(sizes, sum(counts)), sum(counts)
+        table = np.array([self.cells], dtype=np.int64)
+        self.shares = np.array([w / block.total for w in sizes])
+        terms = poisson_terms(table[0], self.n * self.shares)
+        observed = max(math.fsum(terms) - stirling_remainder(self.n), 0.0)
+        super().__init__(Problem(block, table, observed))
+        self.draw_work = len(sizes) * (CATEGORY_WORK + POISSON_WORK)
 
     def asymptotic(self) -> PearsonApproximation:
-        pearson = pearson_of(self.cells, self.weights)
-        return PearsonApproximation(self.freedom, pearson, self.observed)
+        freedom = len(self.cells) - 1 if self.n else 0
+        pearson = pearson_of(self.cells, self.block.sizes)
+        return PearsonApproximation(freedom, pearson, self.observed)
 
     def approximation(self, t: Numeric) -> PearsonApproximation | None:
-        found = self.asymptotic()
-        safe = pearson_is_safe(self.array, self.expected, 2 * found.half)
+        found, expected = self.asymptotic(), self.n * self.shares
+        safe = pearson_is_safe(self.table[0], expected, 2 * found.half)
         return found if safe else None
 
-    @cached_property
-    def observed_counts(self) -> ObservedCounts:
-        """The observed counts, with equal weights as the classes."""
-        classes = np.cumsum([0, *(v != w for v, w in pairwise(self.weights))])
-        return ObservedCounts(
-            self.array, self.expected, classes, self.observed, self.compare
-        )
-
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        drawn = rng.multinomial(self.n, self.shares, count)
-        return self.observed_counts.statistic_of(drawn.T)
+        expected = self.n * self.shares
+        common = self.shares[self.shares >= RARE_SHARE]
+        rare = expected[: -len(common)]
+        few = rng.poisson(rare, (count, len(rare)))
+        many = rng.multinomial(self.n - few.sum(axis=1), common / common.sum())
+        steps = [v != w for v, w in pairwise(self.block.sizes)]
+        drawn, classes = np.hstack([few, many]), np.cumsum([0, *steps])
+        return statistic_of(drawn, self.problem, expected, classes)

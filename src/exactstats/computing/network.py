@@ -10,51 +10,94 @@ Generated from book/computing/network.md: edit it there.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from operator import sub
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from exactstats.computing.arrays import runs_of
+from exactstats.computing.arrays import runs_of, whole_type
 from exactstats.computing.budget import Budget
-from exactstats.computing.large_counts import log_cell_probability
+from exactstats.computing.large_counts import deviance, stirling_remainder
 from exactstats.support.basics import Floats, Integers
 from exactstats.tables.enumeration import (
     Line,
     fillings,
-    margins,
     multinomial,
     table_ways,
 )
 
 
-def node_after(node: Line, cells: Line) -> Line:
-    """Return the sorted row sums that remain after a filling."""
-    return tuple(sorted(map(sub, node, cells)))
+def occupied_part(counts: Integers) -> Integers:
+    """Return the table without its empty rows and columns."""
+    if counts.all():
+        return counts
+    return np.asarray(counts[counts.any(axis=1)][:, counts.any(axis=0)])
 
 
-Paths = dict[Line, Counter[int]]  # node -> arrangements -> number of paths
-OPERATION_WORK = 900
+def log_node_count(sums: Integers) -> float:
+    """Bound the log of the number of nodes that these row sums allow."""
+    return sum(map(math.log1p, sorted(sums.tolist())[:-1]))
+
+
+def compact_table(counts: Integers) -> Integers:
+    """Drop empty lines, turn to have few nodes, and sort both margins."""
+    table = occupied_part(counts)
+    rows, columns = table.sum(axis=1), table.sum(axis=0)
+    table = table.take(rows.argsort(), axis=0).take(columns.argsort(), axis=1)
+    return table.T if log_node_count(rows) > log_node_count(columns) else table
+
+
+class Columns:
+    """Some columns to fill. All rows but the last total at most `minority`."""
+
+    def __init__(self, sizes: Line, minority: int) -> None:
+        self.sizes, self.minority, self.total = sizes, minority, sum(sizes)
+        self.reach = min(minority, self.total)  # their most in these columns
+
+    @classmethod
+    def of(cls, table: Integers) -> Self:
+        """Return all the columns of a table."""
+        return cls(tuple(table.sum(axis=0).tolist()), int(table[:-1].sum()))
+
+    def part(self, start: int, stop: int | None = None) -> Self:
+        """Return a slice of these columns."""
+        return type(self)(self.sizes[start:stop], self.minority)
+
+    def edges(self, node: Line) -> Iterator[tuple[Line, int]]:
+        """Yield the end and the count of each edge across the first column."""
+        for cells in fillings(self.sizes[0], node):
+            yield tuple(sorted(map(sub, node, cells))), multinomial(cells)
+
+    def ways(self, table: Integers) -> int:
+        """Count the arrangements that give one table."""
+        return table_ways(table.tolist())
+
+    def all_ways(self, node: Line) -> int:
+        """Count the arrangements of all the tables with these row sums."""
+        return multinomial(node)
+
+
+Paths = dict[Line, dict[int, int]]  # node -> arrangements -> number of paths
 
 
 def cross_column(
     paths: Paths,
-    total: int,
+    columns: Columns,
+    needed: Callable[[Line], float],
+    price: float,
     budget: Budget,
-    needed: Callable[[Line], float] = lambda node: -math.inf,
-    price: float = OPERATION_WORK,
 ) -> Paths:
-    """Extend the paths by each filling of a column with this total."""
-    arrivals: Paths = defaultdict(Counter)
+    """Extend the paths by each filling of the first of these columns."""
+    arrivals: Paths = defaultdict(partial(defaultdict, int))
     for node, tally in paths.items():
         best_first = sorted(tally.items(), reverse=True)
-        for cells in fillings(total, node):
-            child, factor = node_after(node, cells), multinomial(cells)
+        for child, factor in columns.edges(node):
             shortfall = needed(child) - math.log(factor)
-            operations = len(cells)
+            operations = len(node)
             for arrangements, number in best_first:
                 if math.log(arrangements) < shortfall:
                     break
@@ -64,127 +107,118 @@ def cross_column(
     return arrivals
 
 
-def log_node_count(sums: Integers) -> float:
-    """Bound the log of the number of nodes that these row sums allow."""
-    return sum(map(math.log1p, sorted(sums.tolist())[:-1]))
+def means_and_deviations(table: Integers) -> tuple[Floats, Floats]:
+    """Return each cell's expected count, and its excess over that."""
+    total = max(int(table.sum()), 1)
+    whole = table.astype(whole_type(total**2), copy=False)
+    products = whole.sum(axis=1, keepdims=True) * whole.sum(axis=0)
+    excess = total * whole - products
+    return products.astype(float) / total, excess.astype(float) / total
 
 
-def compact_table(counts: Integers) -> Integers:
-    """Drop empty lines, turn to have few nodes, put small rows first."""
-    table = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    if log_node_count(table.sum(axis=1)) > log_node_count(table.sum(axis=0)):
-        table = table.T
-    return np.asarray(table[table.sum(axis=1).argsort()])
+SMALL_TOTAL = 150  # Up to here, N! is within the range of a float.
 
 
 def neg_log_prob_of(table: Integers) -> float:
     """Return -log P for a table, given its margins."""
-    if table.sum() <= 150:  # Then N! is still in a float's range.
+    if (total := int(table.sum())) <= SMALL_TOTAL:
         rows = table.tolist()
         return math.log(multinomial(map(sum, rows)) / table_ways(rows))
-    turned = table[::-1, ::-1]  # so that running sums look down and right
-    across, down = turned.cumsum(axis=1), turned.cumsum(axis=0)
-    beyond = across.cumsum(axis=0)
-    pooled = turned[1:, 1:], across[1:, :-1], down[:-1, 1:], beyond[:-1, :-1]
-    height = 2**16 // table.shape[1] + 1
-    logs = [
-        log_cell_probability(*(part[i : i + height] for part in pooled)).sum()
-        for i in range(0, len(table) - 1, height)
-    ]
-    return max(0.0, -math.fsum(logs))
+    cells = deviance(table, *means_and_deviations(table))
+    above = (cells + stirling_remainder(table)).sum() + stirling_remainder(
+        total
+    )
+    sums = np.append(table.sum(axis=1), table.sum(axis=0))
+    return max(0.0, float(above - stirling_remainder(sums).sum()))
 
 
-def likeliest_samples(columns: Line, minority: int) -> tuple[Floats, Floats]:
-    """Return h(n) and h(K - n) - h(K), for n from 0 to at most `minority`."""
-    sums, total = np.array(columns, dtype=np.int64), sum(columns)
-    n = np.arange(min(minority, total), dtype=np.int64)
-    if len(columns) == 1:  # Every sample is certain.
-        return np.zeros(len(n) + 1), np.zeros(len(n) + 1)
-    share = (len(n) + len(columns)) / total
-    column, m = runs_of(np.minimum(sums, (sums * share).astype(np.int64) + 1))
-    smallest = np.sort((m + 1) / sums[column])[: len(n)]
-    largest = np.sort(1 - m / sums[column])[::-1][: len(n)]
-    rising = np.log(total * smallest / (n + 1)).cumsum()
-    falling = -np.log(total * largest / (total - n)).cumsum()
-    return np.append(0, rising), np.append(0, falling)
+def likeliest_samples(sizes: Line, count: int, leaving: bool) -> Floats:
+    """Return h(n), or if `leaving` h(K - n) - h(K), for n up to `count`."""
+    logs, total = np.zeros(count + 1), sum(sizes)
+    if len(sizes) > 1:  # With one column, every sample is certain.
+        shares = np.array([size / total for size in sizes])
+        lengths = (shares * (count + len(sizes))).astype(np.int64) + 1
+        column, m = runs_of(lengths, first=0 if leaving else 1)
+        u, n = np.sort(m / shares[column])[:count], np.arange(float(count))
+        steps = (total - n) / (total - u) if leaving else u / (n + 1)
+        np.log(steps).cumsum(out=logs[1:])
+    return logs
 
 
-def log_multinomial(sizes: Sequence[int]) -> float:
-    """Return the log of a multinomial coefficient, to a float's accuracy."""
-    below = sum(math.lgamma(size + 1) for size in sizes)
-    return math.lgamma(sum(sizes) + 1) - below
+class BoundedColumns(Columns):
+    """Columns, with limits on S for any table that fills them."""
 
+    @cached_property
+    def small(self) -> Floats:
+        """The bound's term for any row but the last, by its sum."""
+        return likeliest_samples(self.sizes, self.reach, leaving=False)
 
-class StatisticBounds:
-    """Limits on S = -log P for any table with the given column sums."""
-
-    def __init__(self, columns: Line, minority: int) -> None:
-        self.total = sum(columns)
-        self.small, self.large = likeliest_samples(columns, minority)
-        self.most = log_multinomial(columns)
+    @cached_property
+    def large(self) -> Floats:
+        """The bound's term for the last row, by the sum of the others."""
+        return likeliest_samples(self.sizes, self.reach, leaving=True)
 
     def least(self, remaining: Integers) -> Floats:
-        """Bound S below. All rows but the last total at most `minority`."""
+        """Bound S below, for a table with these row sums."""
         others = self.small.take(remaining[:-1], mode="clip").sum(axis=0)
         last = self.large.take(self.total - remaining[-1], mode="clip")
         return np.asarray(others + last)
+
+    def most(self, remaining: Integers) -> Floats | float:
+        """Bound S above, for a table with at most these row sums."""
+        below = sum(math.lgamma(size + 1) for size in self.sizes)
+        return math.lgamma(self.total + 1) - below
 
 
 SAFETY = 1e-3
 
 
-def log_count_needed(
-    observed: int, rest: StatisticBounds, node: Line
-) -> float:
-    """Return the least log count with which a path can still match."""
-    best = math.log(multinomial(node)) - float(
-        rest.least(np.array(node, np.int64))
-    )
-    return math.log(observed) - best - SAFETY
+def log_count_needed(goal: int, rest: BoundedColumns, node: Line) -> float:
+    """Return the least log count with which a path can reach the goal."""
+    if not goal:
+        return -math.inf
+    least = float(rest.least(np.array(node, np.int64)))
+    best = math.log(rest.all_ways(node)) - least
+    return math.log(goal) - best - SAFETY
 
 
-BOUNDS_OPERATIONS = 50
+class PathTally(NamedTuple):
+    """Outcomes by their arrangements, with the observed count and the sum."""
+
+    outcomes: dict[int, int]
+    observed: int
+    whole: int
+
+    def pvalue(self, mid_p: bool) -> Fraction:
+        """Subtract from 1 the outcomes that are likelier than the observed."""
+        outcomes, observed, whole = self
+        likelier = sum(w * n for w, n in outcomes.items() if w > observed)
+        tied = observed * outcomes[observed] if mid_p else 0
+        return Fraction(2 * (whole - likelier) - tied, 2 * whole)
 
 
-def operation_price(log_count: float) -> float:
-    """Return the work of one operation on integers of this size."""
-    return OPERATION_WORK * (1 + log_count / 2000) ** 2
+OPERATION_WORK, LONG_COUNT, SETUP_OPERATIONS = 900, 2000, 50
 
 
-def likely_tally(
-    table: Integers, budget: Budget, prune: bool = True
-) -> Counter[int]:
-    """Tally the tables by arrangements, leaving out some unlikely ones."""
-    minority = int(table[:-1].sum())
-    price = operation_price(minority * math.log(table.sum()))
-    budget.spend(price * (2 * BOUNDS_OPERATIONS + table.size))
-    rows, columns = margins(table.tolist())
-    columns, observed = tuple(sorted(columns)), table_ways(table.tolist())
-    paths = {rows: Counter({1: 1})}
-    for j, total in enumerate(columns, start=1):
-        if prune and j < len(columns):
-            budget.spend(price * (BOUNDS_OPERATIONS + len(columns) / 2))
-            rest = StatisticBounds(columns[j:], minority)
-            needed = cache(partial(log_count_needed, observed, rest))
-            paths = cross_column(paths, total, budget, needed, price)
-        else:
-            paths = cross_column(paths, total, budget, price=price)
-    return paths[(0,) * len(rows)]
-
-
-def pvalue_of_tally(
-    tally: Counter[int], observed: int, whole: int, mid_p: bool
-) -> Fraction:
-    """Subtract from 1 the outcomes with more arrangements than observed."""
-    likelier = sum(w * number for w, number in tally.items() if w > observed)
-    tied = observed * tally[observed] if mid_p else 0
-    return Fraction(2 * (whole - likelier) - tied, 2 * whole)
-
-
-def network_fraction(
-    table: Integers, mid_p: bool, budget: Budget, prune: bool = True
-) -> Fraction:
-    """Return Fisher's p-value for a compact table, as a fraction."""
-    tally, rows = likely_tally(table, budget, prune), table.tolist()
-    whole = multinomial(map(sum, rows))
-    return pvalue_of_tally(tally, table_ways(rows), whole, mid_p)
+def tally_paths(
+    columns: BoundedColumns, table: Integers, prune: bool, budget: Budget
+) -> PathTally:
+    """Tally the tables, or if `prune`, at least the likely ones."""
+    log_count = columns.minority * math.log(columns.total)
+    price = OPERATION_WORK * (1 + log_count / LONG_COUNT) ** 2
+    crossings = len(columns.sizes) - 1
+    budget.spend(price * crossings * (SETUP_OPERATIONS + crossings / 4))
+    start, observed = tuple(table.sum(axis=1).tolist()), columns.ways(table)
+    paths, whole = {start: {1: 1}}, columns.all_ways(start)
+    for _ in range(crossings):
+        rest, goal = columns.part(1), observed if prune else 0
+        needed = cache(partial(log_count_needed, goal, rest))
+        paths = cross_column(paths, columns, needed, price, budget)
+        columns = rest
+    outcomes: dict[int, int] = defaultdict(int)
+    for node, tally in paths.items():
+        budget.spend(price * len(tally))
+        factor = columns.all_ways(node)
+        for arrangements, number in tally.items():
+            outcomes[arrangements * factor] += number
+    return PathTally(outcomes, observed, whole)

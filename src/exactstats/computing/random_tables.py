@@ -11,6 +11,7 @@ Generated from book/computing/random_tables.md: edit it there.
 
 import numpy as np
 
+from exactstats.computing.arrays import tie_runs
 from exactstats.support.basics import Integers
 
 NUMPY_POPULATION, LEAST_SHARE = 10**9, 1e-3
@@ -47,10 +48,8 @@ def draw_column(
     """Draw how many of a sample come from each row."""
     if len(rows) == 1:
         return sample[np.newaxis].copy()
-    pairs, cells = (
-        len(rows) // 2,
-        draw_column(pooled_in_pairs(rows), sample, rng),
-    )
+    pairs = len(rows) // 2
+    cells = draw_column(pooled_in_pairs(rows), sample, rng)
     second = draw_cells(rows[-pairs:], rows[:pairs], cells[:pairs], rng)
     cells[:pairs] -= second
     return np.concatenate([cells, second])
@@ -73,14 +72,6 @@ def draw_tables(
 CELL_WORK = 180  # to draw one cell
 THINNING_WORK = 700  # more, in a population that is too large for NumPy
 
-
-def random_tables(
-    table: Integers, draws: int, rng: np.random.Generator
-) -> Integers:
-    """Draw tables with this one's margins, stacked along the last axis."""
-    return draw_tables(table.sum(axis=1), table.sum(axis=0), draws, rng)
-
-
 SUBJECT_WORK = 50  # to permute and sort one subject
 
 
@@ -93,8 +84,5 @@ def permuted_counts(
         for sums in (rows, columns)
     )
     cell = rng.permuted(np.tile(row, (draws, 1)), axis=1) + len(rows) * column
-    cell.sort(axis=1)
-    place = np.arange(len(row), dtype=np.int64)
-    starts = np.where(np.diff(cell, prepend=-1), place, 0)
-    lengths = place + 1 - np.maximum.accumulate(starts, axis=1)
-    return np.where(np.diff(cell, append=-1), lengths, 0).T
+    starts, sizes = tie_runs(np.sort(cell, axis=1))
+    return np.where(starts == np.arange(len(row)), sizes, 0).T

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstats.computing.arrays import sort_and_merge
+from exactstats.computing.arrays import sort_and_merge, whole_type
 from exactstats.computing.budget import SECOND
 from exactstats.support.basics import Floats, Integers
 from exactstats.tables.enumeration import Line, multinomial, table_ways
@@ -111,8 +111,7 @@ def weight_up_to(limit: int, fronts: Parts, backs: Parts) -> float:
 
 def count_type(table: Integers) -> type:
     """Return the fastest integer type that holds any table's count."""
-    most = int(table.sum(axis=0).max()) ** int(table[0].sum())
-    return np.int64 if most < 2**63 else object
+    return whole_type(int(table.sum(axis=0).max()) ** int(table[0].sum()) // 2)
 
 
 def rare_events_pvalue(table: Integers, mid_p: bool = False) -> float:
@@ -133,17 +132,18 @@ def rare_events_pvalue(table: Integers, mid_p: bool = False) -> float:
     return min(counted / whole, 1.0)
 
 
-ENTRY_WORK: dict[type, int] = {np.int64: 15, object: 150}
-CALLS_WORK, MOST_WORK = 22_500, 3 * SECOND
+PART_WORK: dict[type, int] = {np.int64: 15, object: 150}
+EVENT_WORK, ODD_EVENTS_FACTOR = 22_500, 3
+MOST_EVENTS, MOST_SWEEP_WORK = 16, 3 * SECOND
 
 
 def rare_events_work(table: Integers) -> float:
     """Estimate the work, or return infinity if the method does not suit."""
     events = int(table[0].sum())
-    if len(table) > 2 or events > min(table.shape[1] / 2, 16):
+    if len(table) > 2 or events > min(table.shape[1] / 2, MOST_EVENTS):
         return math.inf
     classes, half = len(np.unique(table.sum(axis=0))), events // 2
     entries = math.comb(classes + 2 * half, half) / (half + 1)
-    price = ENTRY_WORK[count_type(table)] * (3 if events % 2 else 1)
-    work = classes * (CALLS_WORK * events + price * entries)
-    return work if work <= MOST_WORK else math.inf
+    price = PART_WORK[count_type(table)] * ODD_EVENTS_FACTOR ** (events % 2)
+    work = classes * (EVENT_WORK * events + price * entries)
+    return work if work <= MOST_SWEEP_WORK else math.inf

@@ -17,9 +17,8 @@ import numpy as np
 
 from exactstats.computing.arrays import log_column_sums, log_group_sums
 from exactstats.computing.budget import Budget
-from exactstats.computing.large_counts import stirling_remainder
 from exactstats.computing.log_concave import bernstein_reach
-from exactstats.computing.network import StatisticBounds
+from exactstats.computing.network import BoundedColumns
 from exactstats.support.basics import Booleans, Floats, Integers
 
 
@@ -50,38 +49,40 @@ SLIDE = np.array([1, -1, -1, 1]).reshape(4, 1, 1)
 
 
 def window_probabilities(
-    first: Integers, width: int
+    first: Integers, width: int, odds: float
 ) -> tuple[Integers, Floats]:
     """Slide each table; return cells and log P, a row for each step."""
-    steps = np.arange(width)[:, np.newaxis]
-    tables = np.maximum(first[:, np.newaxis] + SLIDE * steps, 0)
-    a, b, c, d = tables.astype(float)
-    logs = np.zeros(a.shape)
+    steps = SLIDE[: len(first)] * np.arange(width)[:, np.newaxis]
+    tables = first[:, np.newaxis] + steps
+    a, b, *below = np.maximum(tables, 0, out=tables)
+    ratios = np.ones(a.shape)
+    ratios[1:] = below[0][:-1] / below[1][1:] if below else odds
+    ratios[1:] *= b[:-1] / a[1:]
     with np.errstate(divide="ignore"):
-        np.log(b[:-1] * c[:-1] / (a[1:] * d[1:]), out=logs[1:])
-    logs = logs.cumsum(axis=0)
+        logs = np.log(ratios).cumsum(axis=0)
     return tables, logs - log_column_sums(logs)
 
 
-Sides = tuple[StatisticBounds, StatisticBounds]
+Sides = tuple[BoundedColumns, BoundedColumns]
+Choices = tuple[Integers, Integers, Floats, Floats]
 
 
-def choose_cell(
+def choose_in_tile(
     first: Integers, width: int, slack: Floats, sides: Sides
-) -> tuple[Integers, Integers, Floats, Floats]:
+) -> Choices:
     """Return the table, value and log P of each choice, and the tails."""
-    tables, logs = window_probabilities(first, width)
-    least = sides[0].least(tables[0::2]) + sides[1].least(tables[1::2])
+    left, right = sides
+    tables, logs = window_probabilities(first, width, left.total / right.total)
+    least = left.least(tables[0::2]) + right.least(tables[1::2])
     followed = least - logs <= slack
     tails = log_column_sums(np.where(followed, -np.inf, logs))
-    chosen = np.flatnonzero(followed)
-    origin = chosen % len(slack)
+    origin, step = np.divmod(np.flatnonzero(followed.T), width)
+    chosen = step * len(slack) + origin
     return origin, tables[0].take(chosen), logs.take(chosen), tails
 
 
-TILE = 2**14
-VALUE_WORK = 28
-CALL_WORK = 10_000 * VALUE_WORK
+TILE, FEW_COLUMNS = 2**14, 12
+TRY_WORK, CHOICE_WORK, ROW_WORK = 28, 84, 280_000
 
 
 def choose_cells(
@@ -90,18 +91,19 @@ def choose_cells(
     slack: Floats,
     sides: Sides,
     budget: Budget,
-) -> tuple[Integers, Integers, Floats, Floats]:
-    """Do what choose_cell does, a tile at a time."""
-    widest = int(widths.max())
-    budget.spend(CALL_WORK + VALUE_WORK * (widest + 3) * len(widths))
-    # NumPy is slow on an array of only a few columns, unless it has just one.
-    pieces, size = [], TILE // widest + 1 if 12 * widest < TILE else 1
-    for start in range(0, len(widths), size):
+) -> Choices:
+    """Make the choices for any number of tables, a tile at a time."""
+    widest = int(widths.max(initial=1))
+    budget.spend(ROW_WORK + TRY_WORK * widest * len(widths))
+    size = TILE // widest + 1 if FEW_COLUMNS * widest < TILE else 1
+    pieces = []
+    for start in range(0, max(len(widths), 1), size):
         tile = slice(start, start + size)
-        origin, *rest = choose_cell(
-            first[:, tile], widths[tile].max(), slack[tile], sides
+        width = widths[tile].max(initial=1)
+        origin, *rest = choose_in_tile(
+            first[:, tile], width, slack[tile], sides
         )
-        budget.spend(VALUE_WORK * len(origin), entries=len(origin))
+        budget.spend(CHOICE_WORK * len(origin), entries=len(origin))
         pieces.append((origin + start, *rest))
     origin, values, logs, tails = map(np.concatenate, zip(*pieces))
     return origin, values, logs, tails
@@ -126,35 +128,28 @@ def split_row(
     """Decide one more row; return the new splits and the nodes' tails."""
     node, cells, neg_log_prob = splits
     left, right = sides
-    done, undone = np.split(nodes.remaining.take(node, axis=1), [len(cells)])
+    remaining = nodes.remaining.take(node, axis=1)
+    done, undone = remaining[: len(cells)], remaining[len(cells) :]
     unfilled = left.total - cells.sum(axis=0)
     windows = cell_windows(undone[0], unfilled, undone.sum(axis=0), depth)
     finished = (left.small[cells] + right.small[done - cells]).sum(axis=0)
     slack = nodes.ceiling[node] - neg_log_prob - finished
     origin, values, logs, tails = choose_cells(*windows, slack, sides, budget)
-    budget.spend(VALUE_WORK * len(origin) * len(nodes.remaining))
-    cells = np.vstack([cells.take(origin, axis=1), values])
+    cells = np.concatenate([cells.take(origin, axis=1), values[np.newaxis]])
     grown = Splits(node[origin], cells, neg_log_prob[origin] - logs)
     return grown, log_group_sums(node, tails - neg_log_prob, len(nodes.floor))
 
 
-def log_factorials(n: Integers) -> Floats:
-    """Return log(n!) for an array of whole numbers."""
-    return np.asarray(n * (np.log(n + (n == 0)) - 1) + stirling_remainder(n))
-
-
 def reaching_floor(splits: Splits, nodes: Nodes, sides: Sides) -> Splits:
     """Forget the splits whose every completion is below the floor."""
-    floor = nodes.floor - sides[0].most - sides[1].most
-    if floor.max() <= 0:
+    floor = nodes.floor - sum(side.most(nodes.remaining) for side in sides)
+    if floor.max(initial=0) <= 0:
         return splits
     node, cells, most = splits
-    undone = nodes.remaining[len(cells) :]
-    if len(undone) > 1:
+    if len(cells) < len(nodes.remaining) - 1:
         c = sides[0].total - cells.sum(axis=0)
-        d = undone.sum(axis=0)[node] - c
-        most = most + log_factorials(c + d)
-        most -= log_factorials(c) + log_factorials(d)
+        d = nodes.remaining[len(cells) :].sum(axis=0)[node] - c
+        most = most + c * np.log1p(d / c.clip(1)) + d * np.log1p(c / d.clip(1))
     return splits.only(most >= floor[node])
 
 
@@ -163,14 +158,11 @@ def split_nodes(
 ) -> tuple[Splits, Floats]:
     """Return the undecided splits, and each node's log settled tail."""
     rows, count = nodes.remaining.shape
-    nothing = np.zeros((0, count), dtype=np.int64)
-    splits = Splits(np.arange(count), nothing, np.zeros(count))
+    splits = Splits(np.arange(count), nodes.remaining[:0], np.zeros(count))
     tails = np.full(count, -np.inf)
     for _ in range(rows - 1):
-        if not len(splits.node):
-            return splits._replace(cells=nodes.remaining[:, :0]), tails
         splits, more = split_row(splits, nodes, sides, depth, budget)
         splits = reaching_floor(splits, nodes, sides)
         tails = np.logaddexp(tails, more)
-    last = sides[0].total - splits.cells.sum(axis=0)
-    return splits._replace(cells=np.vstack([splits.cells, last])), tails
+    last = sides[0].total - splits.cells.sum(axis=0, keepdims=True)
+    return splits._replace(cells=np.concatenate([splits.cells, last])), tails

@@ -13,6 +13,7 @@ import math
 import numpy as np
 
 from exactstats.computing.approximations import ChiSquare
+from exactstats.computing.network import means_and_deviations, occupied_part
 from exactstats.computing.significance import Procedure, significance
 from exactstats.core.null_distribution import Rule
 from exactstats.interface.batches import Batch, result_or_batch
@@ -30,28 +31,11 @@ from exactstats.support.reports import counted, format_number
 from exactstats.support.table import Table
 
 
-def occupied_part(counts: Integers) -> Integers:
-    """Return the table without its empty rows and columns."""
-    rows = counts.compress(counts.any(axis=1), axis=0)
-    return rows.compress(counts.any(axis=0), axis=1)
-
-
-def expected_counts(counts: Integers) -> Floats:
-    """Return the mean of each cell, given the margins."""
-    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
-    return np.outer(rows / max(rows.sum(), 1), columns)
-
-
-def pearson_statistic(counts: Integers, continuity: bool) -> float:
+def pearson_statistic(counts: Integers, correction: float = 0) -> float:
     """Return X² for a table that has no empty row or column."""
-    total = int(counts.sum())
-    whole = counts if total < 2**31 else counts.astype(object)
-    products = whole.sum(axis=1, keepdims=True) * whole.sum(axis=0)
-    gaps = total * whole - products
-    if continuity:
-        gaps = np.maximum(2 * abs(gaps) - total, 0) / 2
-    terms = gaps.astype(float) ** 2 / products
-    return float(terms.sum()) / total
+    means, deviations = means_and_deviations(counts)
+    gaps = np.maximum(abs(deviations) - correction, 0)
+    return float((gaps**2 / means).sum())
 
 
 def describe_statistic(statistic: float, freedom: int) -> str:
@@ -100,7 +84,7 @@ class ChiSquareResult(TableResult, InexactResult):
     @property
     def expected(self) -> Floats:
         """The expected count of each cell."""
-        return expected_counts(self.table.counts)
+        return means_and_deviations(self.table.counts)[0]
 
     @property
     def cramers_v(self) -> float:
@@ -109,7 +93,7 @@ class ChiSquareResult(TableResult, InexactResult):
             return math.nan
         counts = occupied_part(self.table.counts)
         largest = int(counts.sum()) * (min(counts.shape) - 1)
-        return math.sqrt(min(pearson_statistic(counts, False) / largest, 1))
+        return math.sqrt(min(pearson_statistic(counts) / largest, 1))
 
     def _how(self) -> str:
         made = "with" if self.continuity else "no"
@@ -121,27 +105,22 @@ class ChiSquareResult(TableResult, InexactResult):
         if self.table.counts.shape == (2, 2):
             facts["observed"] = describe_groups(spoken(self.table))
         if freedom:
-            least = self.expected[self.expected > 0].min()
-            advice = "; with so few, use fisher_exact" * bool(self._caution())
             facts["Cramér's V"] = format_number(self.cramers_v)
-            facts["least expected"] = format_number(least) + advice
-        elif 1 in self.table.counts.shape:
-            facts["note"] = self._caution()
+            least = self.expected[self.expected > 0].min()
+            facts["least expected"] = format_number(least)
+        if caution := self._caution():
+            facts["note"] = caution
         return facts
 
     def _finding(self) -> str:
         if self.degrees_of_freedom == 0:
-            return (
-                "The margins allowed only one table, so nothing was compared"
-            )
-        opening = f"In {describe_shape(self.table)}, the association had"
-        if self.table.counts.shape == (2, 2):
-            opening = (
-                f"We observed {describe_groups(spoken(self.table))}, giving"
-            )
-        statistic = describe_statistic(self.statistic, self.degrees_of_freedom)
-        strength = f"Cramér's V = {format_number(self.cramers_v)}"
-        return f"{opening} {strength} and {statistic}"
+            return "The margins allowed one table, so nothing was compared"
+        facts = self._facts()
+        strength = format_number(self.cramers_v)
+        found = f"Cramér's V = {strength} and {facts['statistic']}"
+        if "observed" in facts:
+            return f"We observed {facts['observed']}, giving {found}"
+        return f"In {describe_shape(self.table)}, the association had {found}"
 
     def _caution(self) -> str:
         if self.degrees_of_freedom:
@@ -161,7 +140,7 @@ def chi_square_row(table: Table, how: Procedure) -> ChiSquareResult:
         context = f"a {height}×{width} table, only to a 2×2 one"
         raise not_applicable("continuity=True", context)
     freedom = math.prod(max(size - 1, 0) for size in counts.shape)
-    statistic = pearson_statistic(counts, continuity) if freedom else 0.0
+    statistic = pearson_statistic(counts, how.correction) if freedom else 0.0
     test = significance(ChiSquare(freedom), statistic, how)
     return ChiSquareResult(statistic, test, table, freedom, continuity)
 

@@ -26,10 +26,7 @@ from exactstats.computing.multinomial import (
     pearson_of,
 )
 from exactstats.computing.significance import (
-    AUTO,
-    EXACT,
     Procedure,
-    Significance,
     significance,
 )
 from exactstats.interface.batches import Arrays, Batch, result_or_batch
@@ -79,33 +76,51 @@ def as_weights(probabilities: Any, size: int) -> Line:
     return tuple(weight // common for weight in weights)
 
 
-def labels_and_values(data: Any) -> tuple[tuple[Any, ...], Any]:
-    """Separate a mapping or a labelled column; other data have no labels."""
+Labels = tuple[Any, ...]
+
+
+def labels_and_values(data: Any) -> tuple[dict[int, Labels], Any]:
+    """Return the labels of each axis, which may be none, and the values."""
     if isinstance(data, Mapping):
-        return tuple(data), list(data.values())
-    if not (labels := tuple(shared_index(data))):
-        return (), data
-    if len(set(labels)) < len(labels):
+        return {0: tuple(data)}, list(data.values())
+    columns = tuple(getattr(data, "columns", ()))
+    return {0: tuple(shared_index(data)), 1: columns}, data
+
+
+def read_categories(data: object, axis: int | None) -> tuple[Arrays, Labels]:
+    """Return the counts, with the categories last, and their labels."""
+    labels, values = labels_and_values(data)
+    counts = read_counts(values, "counts")
+    if counts.ndim == 0 or counts.size == 0:
+        raise ValueError("counts must have one number for each category")
+    if axis is None and counts.size != max(counts.shape):
+        raise ValueError(
+            f"counts has shape {counts.shape}; to test each row, pass axis=1, "
+            "and to test a table for association, use fisher_exact"
+        )
+    if axis is None:
+        longest = int(np.argmax(counts.shape))
+        return Arrays([counts.ravel()], ()), labels.get(longest, ())
+    axis = as_axis(axis, counts.shape)
+    rows, names = np.moveaxis(counts, axis, -1), labels.get(1 - axis, ())
+    return Arrays([rows], rows.shape[:-1], names), labels.get(axis, ())
+
+
+def matched(counts: Integers, labels: Labels, named: Labels) -> Integers:
+    """Put labelled counts in the order of the named probabilities."""
+    if any(len(set(each)) < len(each) for each in (labels, named)):
         raise ValueError("a category's label is repeated; give each once")
-    return labels, data.to_numpy()
-
-
-def matched(
-    counts: Any, probabilities: Any
-) -> tuple[tuple[Any, ...], Any, Any]:
-    """Return the labels, with the counts and probabilities in their order."""
-    counted, counts = labels_and_values(counts)
-    named, probabilities = labels_and_values(probabilities)
-    if counted and named:
-        by_label, known = dict(zip(counted, counts)), set(named)
-        if unknown := [label for label in counted if label not in known]:
-            raise ValueError(
-                f"the category {label_text(unknown[0])!r} has a count but no "
-                "probability; give one for every category"
-            )
-        zero = np.zeros(np.shape(counts[0]), dtype=np.int64).tolist()
-        counts = [by_label.get(label, zero) for label in named]
-    return named or counted, counts, probabilities
+    if not (labels and named):
+        return counts
+    place = {label: j for j, label in enumerate(named)}
+    if unknown := [label for label in labels if label not in place]:
+        raise ValueError(
+            f"the category {label_text(unknown[0])!r} has a count but no "
+            "probability; give one for every category"
+        )
+    ordered = np.zeros((*counts.shape[:-1], len(named)), dtype=np.int64)
+    ordered[..., [place[label] for label in labels]] = counts
+    return ordered
 
 
 MOST_LISTED = 12
@@ -127,7 +142,7 @@ class GoodnessOfFitResult(Result):
     ([1.0, 2.0, 1.0], Fraction(5, 128))
     """
 
-    labels: tuple[Any, ...]
+    labels: Labels
     _counts: Line
     _weights: Line
 
@@ -155,27 +170,21 @@ class GoodnessOfFitResult(Result):
         """One less than the number of categories that can occur."""
         return sum(map(bool, self._weights)) - 1
 
-    def _observed(self) -> str:
-        """Set the counts beside their expectations, unless they are many."""
-        size = len(self._counts)
-        if size > MOST_LISTED:
-            return f"spread over {size:,} categories"
-        names = line_names(self.labels, "category", size)
-        return listed(
-            f"{count:,} for {name} (expected {format_number(mean)})"
-            for count, name, mean in zip(self._counts, names, self.expected)
-        )
-
     def _facts(self) -> dict[str, str]:
+        size = len(self._counts)
+        observed = f"spread over {size:,} categories"
+        if size <= MOST_LISTED:
+            names = line_names(self.labels, "category", size)
+            observed = listed(
+                f"{n:,} for {name} (expected {format_number(mean)})"
+                for n, name, mean in zip(self._counts, names, self.expected)
+            )
         statistic = describe_statistic(self.statistic, self.degrees_of_freedom)
-        return {"statistic": statistic, "observed": self._observed()}
+        return {"statistic": statistic, "observed": observed}
 
     def _finding(self) -> str:
-        statistic = describe_statistic(self.statistic, self.degrees_of_freedom)
-        return (
-            f"The counts, {self.total:,} in all, were {self._observed()}, "
-            f"giving {statistic}"
-        )
+        words = "The counts, {:,} in all, were {observed}, giving {statistic}"
+        return words.format(self.total, **self._facts())
 
     def _caution(self) -> str:
         if self.statistic == math.inf:
@@ -204,61 +213,28 @@ class Impossible(Counted):
         super().__init__({0: 1, 1: 0})
 
 
-def significance_of_fit(
-    counts: Line, weights: Line, how: Procedure
-) -> Significance:
-    """Test the counts against the distribution that suits them."""
-    possible = [(x, w) for x, w in zip(counts, weights) if w]
-    if sum(x for x, _ in possible) < sum(counts):
-        return significance(Impossible(), 1, Procedure(how.rule))
-    if len(possible) == 2 and how.method in (AUTO, EXACT):
-        count, weight = possible[0]
-        binomial = Binomial(sum(counts), Fraction(weight, sum(weights)))
-        return significance(binomial, count, how)
-    null = MultinomialDistribution(counts, weights)
-    return significance(null, null.observed, how)
-
-
 def fit_row(
-    weights: Line, labels: tuple[Any, ...], data: Arrays, how: Procedure
+    weights: Line, labels: Labels, data: Arrays, how: Procedure
 ) -> GoodnessOfFitResult:
     """Test one row of counts."""
-    row = tuple(data.arrays[0].tolist())
-    if sum(row) > 10**15:
+    counts = tuple(data.arrays[0].tolist())
+    if sum(counts) > 10**15:
         raise TooLargeError(
             "the total count is past the limit of 10**15; test a random part"
         )
-    test = significance_of_fit(row, weights, how)
-    impossible = isinstance(test.null, Impossible)
-    statistic = math.inf if impossible else pearson_of(row, weights)
-    return GoodnessOfFitResult(statistic, test, labels, row, weights)
-
-
-def rows_of(counts: Integers, axis: int | None) -> Integers:
-    """Put the categories along the last axis."""
-    if counts.ndim == 0 or counts.size == 0:
-        raise ValueError("counts must have one number for each category")
-    if axis is not None:
-        return np.moveaxis(counts, as_axis(axis, counts.shape), -1)
-    if counts.size != max(counts.shape):
-        raise ValueError(
-            f"counts has shape {counts.shape}; to test each row, pass axis=1, "
-            "and to test a table for association, use fisher_exact"
-        )
-    return counts.ravel()
-
-
-def frame_by_category(
-    frame: Any, axis: int | None
-) -> tuple[tuple[Any, ...], Any]:
-    """Return the samples' labels, and the counts with categories first."""
-    counts = rows_of(read_counts(frame, "counts"), axis).T
-    names, labels = tuple(shared_index(frame)), tuple(frame.columns)
-    if axis in (0, -2) or (axis is None and len(labels) == 1):
-        names, labels = labels, names
-    if len(set(labels)) < len(counts):
-        return names, counts
-    return names, dict(zip(labels, counts.tolist()))
+    possible = [(x, w) for x, w in zip(counts, weights) if w]
+    statistic = pearson_of(counts, weights)
+    if sum(x for x, _ in possible) < sum(counts):
+        statistic = math.inf
+        test = significance(Impossible(), 1, Procedure(how.rule))
+    elif len(possible) == 2 and how.method.exact:
+        count, weight = possible[0]
+        binomial = Binomial(sum(counts), Fraction(weight, sum(weights)))
+        test = significance(binomial, count, how)
+    else:
+        null = MultinomialDistribution(counts, weights)
+        test = significance(null, null.observed, how)
+    return GoodnessOfFitResult(statistic, test, labels, counts, weights)
 
 
 @overload
@@ -312,14 +288,11 @@ def goodness_of_fit(  # type: ignore[misc]
     >>> result.method, round(result.pvalue, 4)
     ('exact', 0.9382)
     """
-    names: tuple[Any, ...] = ()
-    if hasattr(counts, "columns"):
-        names, counts = frame_by_category(counts, axis)
-        axis = None if axis is None else 0
-    labels, values, probabilities = matched(counts, probabilities)
-    rows = rows_of(read_counts(values, "counts"), axis)
+    data, labels = read_categories(counts, axis)
+    given, probabilities = labels_and_values(probabilities)
+    rows = matched(data.arrays[0], labels, given[0])
     weights = as_weights(probabilities, rows.shape[-1])
     rule = as_rule("two-sided", "probability", mid_p)
     how = as_procedure(rule, method, rng, limit="chi-square")
-    data = Arrays([rows], rows.shape[:-1], names if rows.ndim > 1 else ())
-    return result_or_batch(data, partial(fit_row, weights, labels), how)
+    test = partial(fit_row, weights, given[0] or labels)
+    return result_or_batch(data._replace(arrays=[rows]), test, how)
