@@ -39,20 +39,20 @@ def tallied(parts: Parts) -> Parts:
     return Parts(parts.arrangements[kept], weights)
 
 
-def side_by_side(kept: list[Parts], added: list[Parts], events: int) -> Parts:
+def combined(kept: list[Parts], added: list[Parts], events: int) -> Parts:
     """Pair the parts of two sets of columns that hold this many events."""
     shares = range(min(events + 1, len(kept)))
     pairs = [(added[events - share], kept[share]) for share in shares]
-    arrangements = [
+    ways = [
         (a.arrangements[:, None] * b.arrangements).ravel() for a, b in pairs
     ]
     weights = [(a.weights[:, None] * b.weights).ravel() for a, b in pairs]
-    return Parts(np.concatenate(arrangements), np.concatenate(weights))
+    return Parts(np.concatenate(ways), np.concatenate(weights))
 
 
 def extended(kept: list[Parts], added: list[Parts]) -> list[Parts]:
     """Add some more columns to a set, keeping as many lists as it had."""
-    return [tallied(side_by_side(kept, added, e)) for e in range(len(kept))]
+    return [tallied(combined(kept, added, e)) for e in range(len(kept))]
 
 
 @cache
@@ -66,36 +66,30 @@ def patterns(events: int, largest: int) -> list[Line]:
 
 def class_parts(size: int, columns: int, events: int, dtype: type) -> Parts:
     """List the parts that put events into some columns of one size."""
-    arrangements, weights = [], []
+    ways, weights = [], []
     for pattern in patterns(events, min(size, events)):
         if len(pattern) <= columns:
             alike = [*map(pattern.count, set(pattern)), columns - len(pattern)]
-            arrangements.append(
-                math.prod([math.comb(size, x) for x in pattern])
-            )
-            weights.append(arrangements[-1] * multinomial(alike))
-    return Parts(
-        np.array(arrangements, dtype=dtype), np.array(weights, dtype=float)
-    )
+            ways.append(math.prod([math.comb(size, x) for x in pattern]))
+            weights.append(ways[-1] * multinomial(alike))
+    return Parts(np.array(ways, dtype), np.array(weights, float))
 
 
 def fronts_and_backs(
-    classes: list[list[Parts]], events: int
+    sizes: list[int], events: int, dtype: type
 ) -> Iterator[tuple[Parts, Parts]]:
     """Yield lists of fronts and of backs, whose pairs are all the tables."""
+    no_columns, *classes = [
+        [class_parts(size, columns, e, dtype) for e in range(events + 1)]
+        for size, columns in [(0, 0), *Counter(sizes).items()]
+    ]
     half = (events + 1) // 2
-    one = classes[0][0]  # With no events, any columns have one part.
-    no_columns = [one] + [
-        Parts(one.arrangements[:0], one.weights[:0])
-    ] * events
     befores = accumulate(classes[:-1], extended, initial=no_columns[:half])
     backs = no_columns[: events - half + 1]
     for pivot, before in reversed(list(zip(classes, befores))):
         for in_front in range(half, events + 1):
-            yield (
-                side_by_side(before, pivot, in_front),
-                backs[events - in_front],
-            )
+            fronts = combined(before, pivot, in_front)
+            yield fronts, backs[events - in_front]
         backs = extended(backs, pivot)
 
 
@@ -103,9 +97,8 @@ def weight_up_to(limit: int, fronts: Parts, backs: Parts) -> float:
     """Total the pairs that have at most `limit` arrangements."""
     running = np.zeros(len(backs.weights) + 1)
     backs.weights.cumsum(out=running[1:])
-    partners = backs.arrangements.searchsorted(
-        limit // fronts.arrangements, side="right"
-    )
+    allowed = limit // fronts.arrangements
+    partners = backs.arrangements.searchsorted(allowed, side="right")
     return float(fronts.weights @ running[partners])
 
 
@@ -116,16 +109,12 @@ def count_type(table: Integers) -> type:
 
 def rare_events_pvalue(table: Integers, mid_p: bool = False) -> float:
     """Return Fisher's p-value for two rows, with few events in the first."""
-    events, dtype = int(table[0].sum()), count_type(table)
-    classes = [
-        [class_parts(size, columns, e, dtype) for e in range(events + 1)]
-        for size, columns in Counter(table.sum(axis=0).tolist()).items()
-    ]
+    sizes, events = table.sum(axis=0).tolist(), int(table[0].sum())
     observed = table_ways(table[:, table[0] > 0].tolist())
     limits = [observed, observed - 1] if mid_p else [observed]
     counted = math.fsum(
         weight_up_to(limit, fronts, backs)
-        for fronts, backs in fronts_and_backs(classes, events)
+        for fronts, backs in fronts_and_backs(sizes, events, count_type(table))
         for limit in limits
     )
     whole = len(limits) * math.comb(int(table.sum()), events)

@@ -25,10 +25,7 @@ from exactstats.computing.multinomial import (
     PearsonApproximation,
     pearson_of,
 )
-from exactstats.computing.significance import (
-    Procedure,
-    significance,
-)
+from exactstats.computing.significance import Procedure, significance
 from exactstats.interface.batches import Arrays, Batch, result_or_batch
 from exactstats.interface.chi_square import (
     describe_statistic,
