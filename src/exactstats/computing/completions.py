@@ -82,7 +82,7 @@ class Entries(NamedTuple):
 
     def at(self, index: Integers) -> "Entries":
         """Return the entries at the given positions."""
-        return Entries(*[field[index] for field in self])
+        return Entries._make([field[index] for field in self])
 
     def log_probability(self) -> Floats:
         """Return the log probability of all that each entry stands for."""

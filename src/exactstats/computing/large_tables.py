@@ -85,9 +85,8 @@ def statistic_of(
     order = np.lexsort((ties, np.broadcast_to(classes, ties.shape)))
     ties = np.take_along_axis(ties, order, axis=1)
     kept, kind = distinct_keys(ties)
-    signs[near] = np.array(list(map(problem.compare, ties[kept].tolist())))[
-        kind
-    ]
+    compared = [problem.compare(cells) for cells in ties[kept].tolist()]
+    signs[near] = np.array(compared)[kind]
     return placed(problem.observed + excess, signs, problem.observed)
 
 

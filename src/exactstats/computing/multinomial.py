@@ -66,7 +66,7 @@ class WeightedColumns(Block):
         return int(self.total ** node[0])
 
     def least(self, remaining: Integers) -> Floats:
-        return self.small.take(remaining[0], mode="clip")
+        return np.asarray(self.small.take(remaining[0], mode="clip"))
 
     def most(self, remaining: Integers) -> Floats:
         each = math.log(self.total) - math.log(self.sizes[0])
@@ -86,7 +86,7 @@ class CategoryBlock(WeightedColumns):
         powers = Counter[Fraction | int]()
         for x, y, weight in zip(first, second, self.sizes):
             powers[weight] += x - y
-        return compare_exactly(first, second, powers)
+        return compare_exactly(first, second, powers=powers)
 
     def split(
         self, rest: Self, nodes: Nodes, depth: float, budget: Budget

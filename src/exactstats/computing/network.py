@@ -15,9 +15,10 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache, cached_property, partial
 from operator import sub
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactstats.computing.arrays import runs_of, whole_type
 from exactstats.computing.budget import Budget
@@ -48,7 +49,8 @@ def compact_table(counts: Integers) -> Integers:
     table = occupied_part(counts)
     rows, columns = table.sum(axis=1), table.sum(axis=0)
     table = table.take(rows.argsort(), axis=0).take(columns.argsort(), axis=1)
-    return table.T if log_node_count(rows) > log_node_count(columns) else table
+    turn = log_node_count(rows) > log_node_count(columns)
+    return np.asarray(table.T if turn else table)
 
 
 class Columns:
@@ -110,7 +112,7 @@ def cross_column(
 def means_and_deviations(table: Integers) -> tuple[Floats, Floats]:
     """Return each cell's expected count, and its excess over that."""
     total = max(int(table.sum()), 1)
-    whole = table.astype(whole_type(total**2), copy=False)
+    whole: NDArray[Any] = table.astype(whole_type(total**2), copy=False)
     products = whole.sum(axis=1, keepdims=True) * whole.sum(axis=0)
     excess = total * whole - products
     return products.astype(float) / total, excess.astype(float) / total

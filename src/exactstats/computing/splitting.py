@@ -99,7 +99,7 @@ def choose_cells(
     pieces = []
     for start in range(0, max(len(widths), 1), size):
         tile = slice(start, start + size)
-        width = widths[tile].max(initial=1)
+        width = int(widths[tile].max(initial=1))
         origin, *rest = choose_in_tile(
             first[:, tile], width, slack[tile], sides
         )
