@@ -41,7 +41,13 @@ class Categories(NamedTuple):
     declared: bool
 
 
-def distinct(values: NDArray[Any]) -> tuple[list[Any], Integers]:
+def are_small(values: NDArray[Any]) -> bool:
+    """Recognise integers from 0 up that could serve as positions."""
+    is_whole = values.dtype.kind in "biu" and values.size > 0
+    return is_whole and values.min() >= 0 and values.max() < values.size
+
+
+def distinct(values: NDArray[Any]) -> tuple[list[Any], NDArray[Any]]:
     """Return the sorted labels, and each value's place among them."""
     if values.dtype.kind in "OUST":
         items = values.tolist()
@@ -50,11 +56,11 @@ def distinct(values: NDArray[Any]) -> tuple[list[Any], Integers]:
         except TypeError:  # numbers mixed with text
             labels = sorted(dict.fromkeys(items), key=str)
         return labels, positions(items, labels)
-    small = values.dtype.kind in "biu" and values.size > 0
-    if small and values.min() >= 0 and values.max() < values.size:
-        seen = np.bincount(whole := values.astype(np.intp)) > 0
+    if are_small(values):
+        whole = values.astype(np.intp, copy=False)
+        seen = np.bincount(whole) > 0
         found = np.flatnonzero(seen).astype(values.dtype)
-        return found.tolist(), (np.cumsum(seen) - 1)[whole]
+        return found.tolist(), (seen.cumsum(dtype=np.int32) - 1)[whole]
     found = np.unique(values)
     # Times and short floats print properly only as NumPy's own scalars.
     keep = values.dtype.kind in "mM" or values.dtype in ("f2", "f4")
@@ -100,9 +106,10 @@ def factorize(series: Any) -> tuple[Any, Integers] | None:
     import narwhals as nw
 
     library, kind = series.implementation, type(series.dtype).__name__
+    if series.dtype.is_integer() and are_small(series.to_numpy()):
+        return None
     if library.is_pandas() and kind not in ("Categorical", "Enum"):
-        pandas = nw.get_native_namespace(series)
-        places, values = pandas.factorize(series.to_native(), size_hint=64)
+        places, values = series.to_native().factorize()
         return values, places
     if kind == "String" or (kind == "Categorical" and library.is_polars()):
         values = series.drop_nulls().unique().to_list()
