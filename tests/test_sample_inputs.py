@@ -496,6 +496,7 @@ def test_every_form_can_be_described_and_grouped(form):
         (np.array(X, "m8[D]"), "median 1 days, quartiles 0.5 days to 1.5"),
         ([-np.inf, 1, np.inf], "median 1, quartiles -inf to inf"),
         ([10**400], "median 1.000e+400"),
+        ([10**400, np.inf], "median inf"),
     ],
 )
 def test_a_description_is_in_the_terms_of_the_data(values, words):
