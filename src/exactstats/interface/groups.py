@@ -152,7 +152,8 @@ def strata_of(data: Groups) -> dict[Any, Samples]:
             "this test needs strata; pass es.groups(values, by, strata=), or "
             "use rank_sum"
         )
-    samples_of(replace(data, _strata={}), paired=False, only_two=True)
+    pooled = replace(data, _strata={})
+    samples_of(pooled, paired=False, only_two=True)  # checks the rest
     label, first = next(iter(data._strata.items()))
     return data._strata | {label: replace(first, dropped=data.dropped)}
 

@@ -104,8 +104,8 @@ def settled_axis(parts: Sequence[Sample], axis: int | None) -> int:
     if axis is not None:
         as_axis(axis, max((part.values.shape for part in parts), key=len))
         return int(axis)
-    frames = (part for part in parts if len(part.axes) > 1)
-    names = Counter(name for part in frames for name in part.axes[1][1])
+    across = [part.axes[1] for part in parts if len(part.axes) > 1]
+    names = Counter(name for _, labels in across for name in labels)
     if shared := [name for name, count in names.items() if count > 1]:
         raise ValueError(
             f"the frames share the column {shared[0]!r}; pass axis=0 if each "
@@ -148,9 +148,10 @@ def batch_labels(parts: Sequence[Sample], axis: int, paired: bool) -> Any:
     axes = [part.axes[::step] for part in parts]
     rows = [each[0] for each in axes if len(each) > 1]
     subjects = [each[-1] for each in axes if each and paired]
-    for first, *others in *zip(*rows), *zip(*subjects):
-        for other in others:
-            same_order(first, other)
+    for matched in rows, subjects:
+        for index, labels in matched[1:]:
+            same_order(matched[0][0], index)
+            same_order(matched[0][1], labels)
     return next((tuple(labels) for _, labels in rows if len(labels)), ())
 
 

@@ -41,7 +41,8 @@ def quartiles(array: Any, weights: Any, scale: Scale) -> Iterator[str]:
         found = values[totals.searchsorted(ends, "right")]
         low, high = map(exact_value, found)
         if scale.levels is None and -math.inf < low < high:
-            low += (high - low) * (position % 1)
+            share = position % 1
+            low = high if high == math.inf else low + (high - low) * share
         yield scale.text(low)
 
 
