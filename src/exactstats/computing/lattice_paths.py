@@ -173,8 +173,8 @@ def log_chance_of_reaching(null: GreatestGap, t: int, budget: Budget) -> float:
     row = cache(lambda u: np.exp(log_row(u)))
     s, i, weights = first_exits(null, t, row, np.convolve)
     if weights.max(initial=0) > LEAST_TAIL:
-        with np.errstate(divide="ignore"):
-            logs = np.log(weights)
+        (kept,) = weights.nonzero()
+        s, i, logs = s[kept], i[kept], np.log(weights[kept])
     else:
         pay_for_band(null, t, LOG_PRODUCT_WORK, budget)
         s, i, logs = first_exits(null, t, log_row, log_convolve)
