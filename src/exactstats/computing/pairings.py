@@ -32,13 +32,17 @@ class PartialSums(NamedTuple):
     counts: NDArray[Any]  # of the sums from `least` upwards
 
 
+LINK_WORK = 200  # steps to follow one move from one state, without its counts
+
+
 def transitions(
-    used: Integers, moves: Integers, levels: Integers
+    used: Integers, moves: Integers, levels: Integers, budget: Budget
 ) -> tuple[Integers, list[Integers], list[Integers]]:
     """Return the new states, and the sources and targets of each move."""
     digits = np.cumprod(np.append(1, levels[:-1] + 1))
-    codes = used @ digits
+    codes, used = used @ digits, np.asfortranarray(used)  # a level at a time
     sources = [(used <= room).all(1).nonzero()[0] for room in levels - moves]
+    budget.require(LINK_WORK * sum(map(len, sources)))
     reached = [codes[s] + step for s, step in zip(sources, moves @ digits)]
     codes = np.unique(np.concatenate(reached))
     targets = [codes.searchsorted(each) for each in reached]
@@ -56,30 +60,29 @@ def after_group(
     budget: Budget,
 ) -> PartialSums:
     """Make every possible move from every state."""
-    used, sources, targets = transitions(old.used, moves, levels)
-    lows = [
-        old.least[s] + gain(old.used[s], m) for s, m in zip(sources, moves)
-    ]
-    every_low, every_target = np.concatenate(lows), np.concatenate(targets)
-    least = np.full(len(used), every_low.max())
-    np.minimum.at(least, every_target, every_low)
+    used, sources, targets = transitions(old.used, moves, levels, budget)
+    least, starts = np.full(len(used), 2**62), []
+    for source, target, move in zip(sources, targets, moves):
+        starts.append(old.least[source] + gain(old.used[source], move))
+        least[target] = np.minimum(least[target], starts[-1])
+    for target, start in zip(targets, starts):
+        start -= least[target]
     before, dtype = old.counts.shape[1], old.counts.dtype
-    width = before + int((every_low - least[every_target]).max())
-    moved, held = before * len(every_low), width * len(used)
+    width = before + int(max(start.max(initial=0) for start in starts))
+    moved, held = before * sum(map(len, sources)), width * len(used)
     price = COUNT_WORK[object if dtype.hasobject else float]
     budget.spend(price * (moved + held), entries=held + 3 * old.counts.size)
     counts = np.zeros((len(used), width), dtype)
     windows = sliding_window_view(counts, before, axis=1, writeable=True)
-    for source, target, low, move in zip(sources, targets, lows, moves):
+    for source, target, start, move in zip(sources, targets, starts, moves):
         arrivals = old.counts[source] * multinomial(move.tolist())
-        windows[target, low - least[target]] += arrivals
+        windows[target, start] += arrivals
     last = np.flatnonzero(counts.any(axis=0))[-1]
     return PartialSums(used, least, counts[:, : last + 1])
 
 
 MOST_PAIRED = 1000  # subjects
 MOVE_WORK = 60_000  # steps of overhead for each move
-SOURCE_WORK = 200  # to follow one move from one state, apart from its counts
 TYPICAL_ROW = 1 / 15  # of the range of the statistic
 
 
@@ -91,7 +94,7 @@ def forecast(
     if n > MOST_PAIRED or multinomial(levels.tolist()) > 1e300:
         raise OverBudget  # the counts could pass the range of a float
     states = math.prod((levels + 1).tolist()) * len(groups) / n
-    row_work = SOURCE_WORK + COUNT_WORK[dtype] * span * TYPICAL_ROW
+    row_work = LINK_WORK + COUNT_WORK[dtype] * span * TYPICAL_ROW
     moves = min(math.comb(size + len(levels) - 1, size), states * n)
     return max(states * len(levels) / 2 * row_work, MOVE_WORK * moves)
 
