@@ -11,8 +11,9 @@ import pytest
 from scipy import stats
 
 import exactstats as es
-from exactstats.computing.budget import Budget
+from exactstats.computing.budget import SECOND, Budget, OverBudget
 from exactstats.computing.lattice_paths import Smirnov
+from exactstats.computing.rank_correlation import Kendall
 from exactstats.core.null_distribution import Rule, exact_pvalue
 
 SIDES = ["less", "greater", "two-sided", "two-sided"]
@@ -180,3 +181,14 @@ def test_smirnov_keeps_only_the_points_of_exit():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8e6
+
+
+def test_too_many_links_are_refused_before_they_are_held():
+    # Three groups of 130 have some 30 million links in the second stage.
+    null = Kendall(*np.full((2, 3), 130))
+    tracemalloc.start()
+    with pytest.raises(OverBudget):
+        null.tally(float, Budget(5 * SECOND))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4e8

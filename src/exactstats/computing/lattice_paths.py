@@ -52,9 +52,8 @@ class GreatestGap(TableStatistic):
         list_work = CHOICE_WORK + PLACE_WORK * min(m, self.n)
         super().__init__(np.array([m, self.n], np.int64), ties, list_work)
         self.support = 0, m * self.n if len(ties) > 1 else 0
-        self.few_outcomes = (
-            math.comb(m + self.n, m) if m + self.n <= 40 else None
-        )
+        if m + self.n <= 40:  # so that a p-value is rounded to its fraction
+            self.few_outcomes = math.comb(m + self.n, m)
 
     def greatest(self, gaps: Integers) -> Numeric:
         """Return the statistic, given Ni - ms along the last axis."""
@@ -186,7 +185,9 @@ def log_chance_of_reaching(null: GreatestGap, t: int, budget: Budget) -> float:
 class Kolmogorov(Distribution):
     """The limit of the distribution of the greatest gap, without ties."""
 
-    method, upper_tail_only, support = "kolmogorov", True, (0, math.inf)
+    method = "kolmogorov"
+    upper_tail_only = True
+    support = 0, math.inf
 
     def __init__(self, scale: float, sides: int) -> None:
         self.scale, self.sides = scale, sides
@@ -204,9 +205,8 @@ class Kolmogorov(Distribution):
     def curve(self, budget: Budget) -> Curve:
         edges = np.linspace(0, 3 * self.scale, 1001)
         tails = np.exp([self.log_at_least(t, budget) for t in edges])
-        return Curve(
-            edges[1:] - edges[1] / 2, -np.diff(tails) / edges[1], True
-        )
+        middles = edges[1:] - edges[1] / 2
+        return Curve(middles, -np.diff(tails) / edges[1], continuous=True)
 
 
 LEAST_FOR_LIMIT = 10_000

@@ -99,7 +99,7 @@ def forecast(
     return max(states * len(levels) / 2 * row_work, MOVE_WORK * moves)
 
 
-ROOM_WORK = 10  # steps to see whether one level has room for a move
+ROOM_WORK = 5  # steps to see whether one level has room for a move
 
 
 def pairing_counts(

@@ -173,7 +173,8 @@ class Kendall(Association):
         self.has_product = len(finer) == self.n
         self.pairs = untied_pairs(self.coarser)
         self.greatest = math.sqrt(self.pairs * untied_pairs(finer))
-        self.few_outcomes = math.factorial(self.n) if self.n <= 16 else None
+        if self.n <= 16:  # so that a p-value is rounded to its fraction
+            self.few_outcomes = math.factorial(self.n)
 
     def of_tables(self, tables: Integers) -> Numeric:
         return concordance(tables.astype(whole_type(self.n**2), copy=False))

@@ -72,7 +72,7 @@ class Recurrence(NamedTuple):
 
 
 STAGE_WORK = 100_000  # steps: about forty calls of NumPy
-CHILD_WORK: dict[type, int] = {float: 20, object: 80}  # for each of its groups
+CHILD_WORK: dict[type, int] = {float: 20, object: 80}  # steps for each group
 LOOK_AHEAD = 1 / 4  # of the remaining stages
 SETTLING = 10  # an exact statistic costs as much as this many children
 
@@ -118,42 +118,45 @@ def between_groups(
     return np.asarray(whole * top / bottom, float)
 
 
+def extreme_share(
+    null: "GroupSums", region: Region, dtype: type, budget: Budget
+) -> tuple[Numeric, Numeric]:
+    """Return the p-value's numerator and denominator."""
+    if not null.factor:  # all the values are tied
+        return 1, 1
+    recurrence = null.recurrence()
+    radius = math.sqrt(region.counted.high / null.factor)
+    sums, weights, tail, total = sweep(recurrence, radius, dtype, budget)
+    values = between_groups(sums, null.sizes, null.factor)
+    halves = 2 * tail + (region.halves(values) * weights).sum()
+    return min(halves, 2 * total), 2 * total
+
+
 LEAST_TAIL = 1e-250  # below it, weights may have underflowed
 LEAST_EFFECTIVE_GROUP = 100
 
 
 class GroupSums(Distribution):
-    """The distribution of factor * B."""
+    """The distribution of scale * B / spread."""
 
     upper_tail_only = True
     recurrence: Callable[..., Recurrence]
     effective_size: float
 
-    def __init__(self, sizes: list[int], factor: Fraction) -> None:
-        self.sizes, self.factor = sizes, factor
+    def __init__(self, sizes: list[int], scale: int, spread: Numeric) -> None:
+        self.sizes = sizes
+        self.factor = Fraction(scale, spread) if spread else Fraction(0)
         self.mean, self.variance = len(sizes) - 1, 2 * len(sizes) - 2
-        self.support = 0, math.inf if factor else 0
-
-    def ratio(self, region: Region, dtype: type, budget: Budget) -> Any:
-        """Return the p-value's numerator and denominator."""
-        if not self.factor:
-            return 1, 1
-        radius = math.sqrt(region.counted.high / self.factor)
-        sums, weights, tail, total = sweep(
-            self.recurrence(), radius, dtype, budget
-        )
-        values = between_groups(sums, self.sizes, self.factor)
-        halves = 2 * tail + (region.halves(values) * weights).sum()
-        return min(halves, 2 * total), 2 * total
+        self.support = 0, math.inf if spread else 0
 
     def pvalue(self, region: Region, budget: Budget) -> PValue:
-        p = pvalue_of_ratio(*map(float, self.ratio(region, float, budget)))
-        if p.pvalue < LEAST_TAIL:
-            return pvalue_of_ratio(*self.ratio(region, object, budget))
-        return p
+        part, whole = extreme_share(self, region, float, budget)
+        if part / whole >= LEAST_TAIL:
+            return pvalue_of_ratio(float(part), float(whole))
+        return pvalue_of_ratio(*extreme_share(self, region, object, budget))
 
     def fraction(self, region: Region, budget: Budget) -> Fraction:
-        return Fraction(*self.ratio(region, object, budget))
+        return Fraction(*extreme_share(self, region, object, budget))
 
     def counts(self, budget: Budget) -> Counts:
         sums, weights, _, _ = sweep(self.recurrence(), None, object, budget)
@@ -256,8 +259,7 @@ class KruskalWallis(GroupSums, TableStatistic):
         table = table[table.sum(axis=1).argsort()]
         sizes, ties, n = table.sum(axis=1), table.sum(axis=0), int(table.sum())
         self.scores = scores = rank_scores(ties)
-        factor = scores.spread and (n - 1) / scores.spread
-        GroupSums.__init__(self, sizes.tolist(), factor)
+        GroupSums.__init__(self, sizes.tolist(), n - 1, scores.spread)
         TableStatistic.__init__(self, sizes, ties, SHUFFLE_WORK * n)
         self.effective_size = sizes[0] / (scores.kurtosis or math.inf)
         self.observed = self.of_tables(table[..., None]).item()
@@ -324,11 +326,11 @@ class Friedman(GroupSums):
     def __init__(self, ranks: Integers) -> None:
         k = ranks.shape[1]
         squares = (ranks - (k - 1)) ** 2
-        spreads, spread = squares.sum(axis=1), Fraction(int(squares.sum()))
+        spreads, spread = squares.sum(axis=1), int(squares.sum())
         self.ranks = ranks[np.argsort(-spreads)[: np.count_nonzero(spreads)]]
-        super().__init__([1] * k, spread and (k - 1) / spread)
+        super().__init__([1] * k, k - 1, spread)
         fourth_powers = np.square(squares, dtype=float).sum()
-        self.effective_size = int(spread) ** 2 / (k * fourth_powers or 1)
+        self.effective_size = spread**2 / (k * fourth_powers or 1)
         self.draw_work = SHUFFLE_WORK * (self.ranks.size + 1)
         sums = self.ranks.sum(axis=0)[:, None]
         self.observed = between_groups(sums, self.sizes, self.factor).item()

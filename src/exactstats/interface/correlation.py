@@ -1,4 +1,4 @@
-"""The functions for trend and rank correlation.
+"""The functions for rank correlation and ordered groups.
 
 The public functions spearman, kendall and jonckheere, and their results.
 Jonckheere's test is here because it is Kendall's, with the number of the
@@ -87,20 +87,16 @@ class CorrelationResult(SamplesResult, EffectResult):
         return self._null.n
 
     def _limits(self, alpha: Fraction) -> Interval:
-        limits = partial(
-            coefficient_limits, self._coefficient, self._levels, self.estimate
-        )
-        span = -1.0, 1.0
+        data = self._coefficient, self._levels, self.estimate
+        limits, span = partial(coefficient_limits, *data), (-1.0, 1.0)
         return sided_interval(
             limits, span, self.alternative, alpha, "approximate"
         )
 
     def _facts(self) -> dict[str, str]:
         seen = f"{listed(self._names)}, n = {self.total:,}"
-        return {
-            "variables": seen,
-            self._coefficient.symbol: f"{self.estimate:.4g}",
-        }
+        value = f"{self.estimate:.4g}"
+        return {"variables": seen, self._coefficient.symbol: value}
 
     def _finding(self) -> str:
         x, y = self._samples.names
@@ -120,9 +116,8 @@ class CorrelationResult(SamplesResult, EffectResult):
         null = self._test.null
         scale = math.sqrt(self._null.variance / (null.variance or 1))
         scale /= self._null.greatest or 1
-        return Axis(
-            self._coefficient.symbol, scale or 1, -scale * float(null.mean)
-        )
+        offset = -scale * float(null.mean)
+        return Axis(self._coefficient.symbol, scale or 1, offset)
 
 
 def correlation_row(
@@ -133,13 +128,10 @@ def correlation_row(
     null = kind(*(np.bincount(v).astype(np.int64) for v in (x, y)))
     observed = int(null.of_lists(y[x.argsort()][None])[0])
     test = significance(*equivalent_test(null, observed), how)
-    r = np.clip(
-        float(observed - null.mean) / (null.greatest or math.nan), -1, 1
-    )
+    ratio = float(observed - null.mean) / (null.greatest or math.nan)
+    r = float(np.clip(ratio, -1, 1))
     coefficient = RHO if kind is Spearman else TAU_B
-    return CorrelationResult(
-        float(r), test, samples, null, coefficient, [x, y]
-    )
+    return CorrelationResult(r, test, samples, null, coefficient, [x, y])
 
 
 @on_samples

@@ -9,7 +9,6 @@ Generated from book/interface/several_groups.md: edit it there.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import combinations
 from typing import Any, ClassVar
 
@@ -95,11 +94,8 @@ def each_pair(
     """Make a two-sample test of every pair of the samples."""
     pairs, results = list(combinations(range(len(samples.names)), 2)), {}
     for i, j in with_progress(pairs, len(pairs)):
-        names = samples.names[i], samples.names[j]
-        records = samples.records[i], samples.records[j]
-        weights = samples.weights and (samples.weights[i], samples.weights[j])
-        pair = replace(samples, records=records, names=names, weights=weights)
-        results[names] = test(pair, Procedure(Rule()))
+        pair = samples.chosen([i, j])
+        results[pair.names[0], pair.names[1]] = test(pair, Procedure(Rule()))
     return results
 
 

@@ -93,13 +93,9 @@ class PairShareResult(EffectResult):
         return 0.5
 
     def _limits(self, alpha: Fraction) -> Interval:
-        limits, span = (
-            partial(share_limits, self.estimate, self._k),
-            (0.0, 1.0),
-        )
-        return sided_interval(
-            limits, span, self.alternative, alpha, "approximate"
-        )
+        limits = partial(share_limits, self.estimate, self._k)
+        sides, span = self.alternative, (0.0, 1.0)
+        return sided_interval(limits, span, sides, alpha, "approximate")
 
     def _caution(self) -> str:
         return ""
