@@ -12,6 +12,7 @@ from scipy import stats
 
 import exactstats as es
 from exactstats.computing import strata
+from exactstats.computing.homogeneity import cost_of_vast_strata
 from exactstats.core.null_distribution import Rule, exact_pvalue
 
 RULES = [
@@ -254,6 +255,29 @@ def test_zelen_on_large_strata_is_near_woolfs_test():
     result = es.mantel_haenszel(tables).homogeneity()
     assert result.method == "chi-square"
     assert result.pvalue == pytest.approx(stats.chi2.sf(woolf, 5), rel=0.01)
+
+
+def test_zelen_approximates_thousands_of_strata_of_millions():
+    rng = np.random.default_rng(0)
+    tables = rng.poisson([[4e6, 9e6], [3e6, 8e6]], (3000, 2, 2))
+    logs = np.log(tables).reshape(-1, 4) @ [1, -1, -1, 1]
+    weights = 1 / (1 / tables).sum((1, 2))
+    woolf = weights @ (logs - np.average(logs, weights=weights)) ** 2
+    common = es.mantel_haenszel(tables)
+    result = common.homogeneity()
+    assert result.method == "chi-square"
+    assert result.pvalue == pytest.approx(stats.chi2.sf(woolf, 2999), rel=0.01)
+    with pytest.raises(es.TooLargeError, match="Zelen"):
+        common.homogeneity(method="exact")
+
+
+def test_the_probability_of_vast_strata_is_near_the_exact_one():
+    tables = np.random.default_rng(1).poisson(
+        [[4e4, 9e4], [3e4, 8e4]], (3, 2, 2)
+    )
+    _, log = cost_of_vast_strata(strata.Strata(tables))
+    exact = es.mantel_haenszel(tables).homogeneity().statistic
+    assert math.exp(log) == pytest.approx(exact, rel=1e-3)
 
 
 def trial():

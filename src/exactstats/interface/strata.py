@@ -1,8 +1,8 @@
 """The function for stratified tables.
 
-The public function mantel_haenszel, its result with the forest plot, and
-the result of the test of homogeneity. The course derives both tests, and
-two chapters of Computing make them fast.
+The public function mantel_haenszel, its result, and the result of the test
+of homogeneity. The course derives both tests, and two chapters of Computing
+make them fast.
 
 Generated from book/interface/strata.md: edit it there.
 """
@@ -13,24 +13,21 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
-
+from exactstats.computing.approximations import ChiSquare
 from exactstats.computing.budget import SECOND
 from exactstats.computing.confidence import holding
 from exactstats.computing.distributions import Counted
-from exactstats.computing.homogeneity import Zelen
+from exactstats.computing.homogeneity import Zelen, cost_of_vast_strata
 from exactstats.computing.large_counts import log_cell_probability
 from exactstats.computing.noncentral import WINDOW_DEPTH, likeliest_odds
-from exactstats.computing.significance import (
-    AUTO,
-    EXACT,
-    Procedure,
-    significance,
-)
+from exactstats.computing.significance import AUTO, Procedure, significance
 from exactstats.computing.strata import (
     CellSum,
+    Pieces,
+    Strata,
     cells_at,
     common_window,
+    piece_work,
     robins_interval,
 )
 from exactstats.computing.tilted_intervals import (
@@ -60,49 +57,16 @@ from exactstats.interface.tables import (
     with_both_outcomes,
 )
 from exactstats.support.basics import TooLargeError
+from exactstats.support.forest import draw_forest
 from exactstats.support.interval import Interval, format_effect
-from exactstats.support.plots import BLUE, GREY, ORANGE, plain_text
-from exactstats.support.reports import counted, format_number, format_pvalue
+from exactstats.support.plots import plain_text
+from exactstats.support.reports import counted, format_pvalue
 from exactstats.support.table import Table
 from exactstats.tables.odds_ratio import sample_odds_ratio
 from exactstats.tables.strata import mantel_haenszel_ratio
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Line = tuple[str, float, Interval]
-
-
-def draw_forest(lines: list[Line], ax: "Axes") -> None:
-    """Draw odds ratios and their intervals, one below another."""
-    numbers = [v for _, ratio, ends in lines for v in (1, ratio, *ends)]
-    shown = [v for v in numbers if 0 < v < math.inf]
-    margin = max(max(shown) / min(shown), 2) ** 0.15
-    left, right = min(shown) / margin, max(shown) * margin
-    for y, (_, ratio, (low, high)) in enumerate(lines):
-        colour, marker = (ORANGE, "D") if y == len(lines) - 1 else (BLUE, "s")
-        ax.plot([max(low, left), min(high, right)], [y, y], color=colour)
-        if 0 < ratio < math.inf:
-            ax.plot(ratio, y, marker, color=colour)
-        for is_open, edge, arrow in (
-            (low <= 0, left, "<"),
-            (high > right, right, ">"),
-        ):
-            if is_open:
-                ax.plot(edge, y, arrow, color=colour, clip_on=False)
-    ax.axvline(1, color=GREY, ls="--", zorder=0)
-    ax.set(xscale="log", xlim=(left, right), ylim=(len(lines) - 0.4, -0.6))
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.minorticks_off()
-    if right < 300 * left:
-        ticks = np.geomspace(left, right, 9)[1::2]
-        rounded = [float(format_number(tick)) for tick in ticks]
-        if right > 5 * left:
-            rounded = [k * 10.0**e for e in range(-3, 3) for k in (1, 2, 5)]
-        ax.set_xticks([tick for tick in rounded if left <= tick <= right])
-    names = (textwrap.fill(name, 28, max_lines=2) for name, *_ in lines)
-    size = "medium" if len(lines) <= 10 else "x-small"
-    ax.set_yticks(range(len(lines)), list(map(plain_text, names)), size=size)
 
 
 class HomogeneityResult(Result):
@@ -137,15 +101,11 @@ class HomogeneityResult(Result):
         }
 
     def _finding(self) -> str:
-        strata = counted(
-            self.strata, "informative stratum", "informative strata"
-        )
-        found = (
-            "evidence" if self._test.rejects(SUMMARY_ALPHA) else "no evidence"
-        )
+        found = "" if self._test.rejects(SUMMARY_ALPHA) else "no "
+        names = "informative stratum", "informative strata"
         return (
-            f"At the 5% level there was {found} that the odds ratio differed "
-            f"among {strata}"
+            f"At the 5% level there was {found}evidence that the odds ratio "
+            f"differed among {counted(self.strata, *names)}"
         )
 
     def _axis(self) -> Axis:
@@ -153,27 +113,44 @@ class HomogeneityResult(Result):
         return Axis("negative log probability of the tables", 1, offset)
 
 
-def zelen_test(cell_sum: CellSum, how: Procedure) -> HomogeneityResult:
+def zelen_test(pieces: Pieces, how: Procedure) -> HomogeneityResult:
     """Test whether the strata of a sum have the same odds ratio."""
-    strata, total = len(cell_sum.places), cell_sum.observed
-    if strata < 2 or total in cell_sum.support:
+    strata, count = pieces.strata, pieces.strata.count
+    may_approximate = how.method.approximate or how.method.asymptotic
+    if count < 2 or strata.observed in (0, strata.greatest):
         certain = Counted({0: 1})
         certain.upper_tail_only = True
-        return HomogeneityResult(1.0, significance(certain, 0, how), strata, 0)
-    if cell_sum.pieces.work > 5 * SECOND:
+        test, log = significance(certain, 0, how), 0.0
+    elif piece_work(strata) <= AUTO.work:
+        null = Zelen(strata)
+        test = significance(null, null.observed, how)
+        logs = log_cell_probability(*cells_at(strata.each, strata.x))
+        log = float(logs.sum()) - pieces.log_point(strata.observed)
+    elif may_approximate and (found := cost_of_vast_strata(strata)):
+        cost, log = found
+        test = significance(ChiSquare(count - 1, 0.5), cost, Procedure(Rule()))
+    else:
         raise TooLargeError(
-            "the strata are too many or too large for Zelen's test; compare "
-            "the intervals that fisher_exact gives for the stack"
+            "the strata are too many or too large for Zelen's test; leave out "
+            "method, or test the largest strata and the others separately"
         )
-    cells = cells_at(cell_sum.of_strata, cell_sum.places)
-    log = float(log_cell_probability(*cells).sum())
-    log -= cell_sum.pieces.log_point(total)
-    null = Zelen(cell_sum)
-    test = significance(null, null.observed, how)
-    return HomogeneityResult(math.exp(log), test, strata, log)
+    return HomogeneityResult(math.exp(log), test, count, log)
 
 
 MOST_LINES = 20
+
+
+def forest_lines(
+    table: Table, rule: Rule
+) -> list[tuple[str, float, Interval]]:
+    """Return the name, odds ratio and interval of each stratum to be shown."""
+    stack, lines = table.counts.reshape(-1, 4), []
+    margins = stack[:, ::3].min(axis=1) + stack[:, 1:3].min(axis=1)
+    for i in sorted((-margins).argsort(kind="stable")[:MOST_LINES].tolist()):
+        test = two_by_two_test(cells := stack[i].tolist(), rule)
+        interval = odds_interval(test, SUMMARY_ALPHA, SECOND / 10)
+        lines.append((table.stratum(i), sample_odds_ratio(*cells), interval))
+    return lines
 
 
 class MantelHaenszelResult(TableResult, EffectResult):
@@ -192,7 +169,8 @@ class MantelHaenszelResult(TableResult, EffectResult):
     (7.23, 9.57)
     """
 
-    _sum: CellSum
+    _pieces: Pieces
+    _is_conditional: bool  # whether the estimate comes from the pieces
 
     title = "Mantel–Haenszel test"
     _columns = "strata", "odds_ratio", "mantel_haenszel_ratio"
@@ -218,13 +196,10 @@ class MantelHaenszelResult(TableResult, EffectResult):
         """
         if not self._is_conditional:
             return self.mantel_haenszel_ratio
-        return likeliest_odds(common_window(self._sum, WINDOW_DEPTH))
+        return likeliest_odds(common_window(self._pieces, WINDOW_DEPTH))
 
     def homogeneity(
-        self,
-        *,
-        method: ChiSquareMethod = "auto",
-        rng: Seed = None,
+        self, *, method: ChiSquareMethod = "auto", rng: Seed = None
     ) -> HomogeneityResult:
         """Test whether the strata share one odds ratio, by Zelen's test.
 
@@ -232,22 +207,16 @@ class MantelHaenszelResult(TableResult, EffectResult):
         curve if the strata are all large or very many, and else simulates.
         """
         how = as_procedure(Rule(), method, rng, "chi-square")
-        return zelen_test(self._sum, how)
-
-    @property
-    def _is_conditional(self) -> bool:
-        return self._sum.is_affordable and self.method != "normal"
+        return zelen_test(self._pieces, how)
 
     def _interval(self, alpha: Fraction) -> Interval:
         check_confidence(alpha, self.rule)
         if not self._is_conditional:
-            return holding(
-                robins_interval(self.table.counts, alpha, self.alternative),
-                self.estimate,
-            )
-        window = common_window(self._sum, WINDOW_DEPTH - math.log(alpha))
+            found = robins_interval(self.table.counts, alpha, self.alternative)
+            return holding(found, self.estimate)
+        window = common_window(self._pieces, WINDOW_DEPTH - math.log(alpha))
         found = accepted_odds(window, alpha, self.rule)
-        if self.method == "exact":
+        if isinstance(self._test.null, CellSum):  # and not a simulation of it
             found = agreeing(found, 1.0, not self._test.rejects(alpha))
         return holding(found, self.estimate)
 
@@ -259,20 +228,17 @@ class MantelHaenszelResult(TableResult, EffectResult):
             return table, reciprocal(ratio), inverted(interval)
         return table, ratio, interval
 
-    def _totals(self) -> str:
-        return describe_groups(as_spoken(self.table, self.rule)[0])
-
     def _facts(self) -> dict[str, str]:
-        informative = len(self._sum.places)
+        informative = self._pieces.strata.count
         return {
             "strata": f"{self.strata:,}, {informative:,} informative",
-            "in total": self._totals(),
+            "in total": describe_groups(as_spoken(self.table, self.rule)[0]),
         }
 
     def _finding(self) -> str:
-        seen = f"In total we observed {self._totals()}"
+        seen = f"In total we observed {self._facts()['in total']}"
         name = self.table.stratum_name
-        if not len(self._sum.places):
+        if not self._pieces.strata.count:
             return f"{seen}, but no stratum had both groups and both outcomes"
         _, ratio, interval = self._as_spoken()
         strata = counted(self.strata, "stratum", "strata")
@@ -284,21 +250,13 @@ class MantelHaenszelResult(TableResult, EffectResult):
 
     def _draw(self, ax: "Axes") -> None:
         table, ratio, interval = self._as_spoken()
-        stack, lines = table.counts.reshape(-1, 4), []
-        margins = stack[:, ::3].min(axis=1) + stack[:, 1:3].min(axis=1)
-        shown = sorted((-margins).argsort(kind="stable")[:MOST_LINES].tolist())
-        for index, cells in zip(shown, stack[shown].tolist()):
-            test = two_by_two_test(cells, self.rule)
-            ends = odds_interval(test, SUMMARY_ALPHA, SECOND / 10)
-            lines.append(
-                (table.stratum(index), sample_odds_ratio(*cells), ends)
-            )
+        lines = forest_lines(table, self.rule)
         draw_forest([*lines, ("common", ratio, interval)], ax)
         groups = f"{table.row(0)} against {table.row(1)}"
         odds = f"odds ratio of {table.column(0)}, {groups}"
         note = "with 95% intervals"
-        if len(shown) < self.strata:
-            note += f"; {len(shown)} of {self.strata:,} strata shown"
+        if len(lines) < self.strata:
+            note += f"; {len(lines)} of {self.strata:,} strata shown"
         ax.set_xlabel(plain_text(f"{textwrap.fill(odds, 56)}\n{note}"))
 
 
@@ -344,9 +302,8 @@ def mantel_haenszel(
     Fraction(1, 18)
     """
     sided = is_one_sided(alternative)
-    table = with_both_outcomes(
-        as_table(tables, event, reference, needs_event=sided)
-    )
+    table = as_table(tables, event, reference, needs_event=sided)
+    table = with_both_outcomes(table)
     rule = as_rule(alternative, two_sided, mid_p)
     how = as_procedure(rule, method, rng, "normal")._replace(correction=0.5)
     if table.counts.shape[-2:] != (2, 2) or table.counts.ndim > 3:
@@ -355,11 +312,13 @@ def mantel_haenszel(
             f"(strata, 2, 2), not {table.counts.shape}; if the strata are the "
             "last axis, as in R, use np.moveaxis(tables, -1, 0)"
         )
-    null = CellSum(table.counts, how.method.work)
-    is_exact = how.method in (AUTO, EXACT) and null.is_affordable
-    if two_sided == "probability" and not is_exact:
+    null = CellSum(strata := Strata(table.counts))
+    conditional = null.work <= how.method.work and not how.method.asymptotic
+    if two_sided == "probability" and not (conditional and how.method.exact):
         # Without single probabilities, the nearest rule is the central one.
         how = how._replace(rule=rule._replace(two_sided="central"))
-    statistic = sum(table.counts.reshape(-1, 4)[:, 0].tolist())
-    test = significance(null, null.observed, how)
-    return MantelHaenszelResult(float(statistic), test, table, null)
+    statistic = float(sum(table.counts.reshape(-1, 4)[:, 0].tolist()))
+    test = significance(null, strata.observed, how)
+    return MantelHaenszelResult(
+        statistic, test, table, null.pieces, conditional
+    )
