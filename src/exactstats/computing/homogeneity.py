@@ -157,7 +157,7 @@ def try_draws(
     inside = (rest >= start) & (rest < start + len(q))
     own = np.log(q.max() / q)[rest[inside] - start]
     is_accepted = rng.exponential(size=len(own)) > own
-    return np.asarray(costs[inside] + own)[is_accepted]
+    return np.asarray((costs[inside] + own)[is_accepted])
 
 
 def cost_moments(

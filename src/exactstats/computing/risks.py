@@ -27,6 +27,7 @@ from exactstats.computing.roots import root_between
 from exactstats.computing.significance import Significance
 from exactstats.computing.unconditional import (
     CERTAIN,
+    TOLERANCE,
     Profile,
     barnard_profile,
     binomial_rows,
@@ -241,28 +242,6 @@ class EffectScale(NamedTuple):
 DIFFERENCE = EffectScale(math.tanh, Line)
 RATIO = EffectScale(math.exp, lambda ratio: Line(0, ratio))
 
-
-def limit_of_region(
-    profile_at: Callable[[float], Profile],
-    low: float,
-    high: float,
-    log_alpha: float,
-    budget: Budget,
-) -> float:
-    """Return where the greatest probability of a fixed region passes alpha."""
-    floor = log_alpha + 1e-9
-    while (peak := maximise(profile_at(high), budget, floor)).height > floor:
-
-        def surplus(position: float, nuisance: float = peak.log_odds) -> float:
-            logs = profile_at(position).at(np.array([nuisance]), budget)
-            return float(logs[0]) - log_alpha
-
-        if surplus(low) >= 0:
-            return low
-        high = root_between(surplus, low, high)
-    return high
-
-
 SHORT_STRETCH, POINT_STRETCH = 0.1, 1e-8  # in units of the observed score
 
 
@@ -285,11 +264,17 @@ def exact_lower_limit(
         def profile_at(position: float) -> Profile:
             return EdgeProfile(m, scale.at(position), region, 30 - log_alpha)
 
+        @cache
+        def surplus(position: float) -> float:
+            return maximise(profile_at(position), budget).height - log_alpha
+
         peak = maximise(profile_at(high), budget, log_alpha, log_alpha)
         if peak.height <= log_alpha:
             return math.inf  # The whole stretch is rejected.
         if short and np.array_equal(ends[0], ends[1]):
-            return limit_of_region(profile_at, low, high, log_alpha, budget)
+            if surplus(low) >= 0:
+                return low
+            return root_between(surplus, low, high, TOLERANCE / 10)
         if fall < POINT_STRETCH:
             # Many tables tie at no effect, so the p-value often jumps there.
             return 0.0 if abs(low) < 1e-6 else low

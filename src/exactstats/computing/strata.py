@@ -239,14 +239,20 @@ class Pieces:
 
     def __init__(self, strata: Strata) -> None:
         self.strata, self.known = strata, list[Window]()
+        self.centres: dict[int, tuple[float, float]] = {}
+
+    def centre(self, k: int) -> tuple[float, float]:
+        """Recall or find the centring tilt for k, and the variance there."""
+        if k not in self.centres:
+            self.centres[k] = centring_tilt(self.strata, k)
+        return self.centres[k]
 
     def onwards(self, k: int, side: int) -> Floats:
         """Return log P from k to the end of a piece, upwards or downwards."""
         for start, logs in self.known:
             if 0 <= k - start < len(logs):
                 return logs[k - start :: side]
-        tilt, _ = centring_tilt(self.strata, k)
-        self.known.append(piece_of(self.strata, tilt))
+        self.known.append(piece_of(self.strata, self.centre(k)[0]))
         return self.onwards(k, side)
 
     def log_point(self, k: int) -> float:
@@ -307,7 +313,8 @@ FEW_STEPS = 46  # Each step at least doubles the number of outcomes.
 class CellSum(Distribution):
     """The sum of the tables' top-left cells, less its least value."""
 
-    opposite, approximation = no_likelier, safe_normal
+    opposite = no_likelier
+    approximation = safe_normal
 
     def __init__(self, strata: Strata) -> None:
         self.strata, self.pieces = strata, Pieces(strata)
@@ -351,7 +358,7 @@ def common_window(pieces: Pieces, depth: float) -> Tilted:
     """Prepare the values near the observed one for tilting."""
     if not pieces.strata.greatest:
         return tilted_from_logs(np.zeros(1), 0)
-    _, variance = centring_tilt(pieces.strata, t := pieces.strata.observed)
+    _, variance = pieces.centre(t := pieces.strata.observed)
     reach = 2 * math.ceil(bernstein_reach(variance, depth, 7))
     below, above = (pieces.outwards(t, side, reach) for side in (-1, 1))
     return tilted_from_logs(np.append(below[:0:-1], above), len(below) - 1)

@@ -22,7 +22,11 @@ from exactstats.computing.distributions import (
     Region,
     Tails,
 )
-from exactstats.computing.log_concave import Hypergeometric, bernstein_reach
+from exactstats.computing.log_concave import (
+    Hypergeometric,
+    bernstein_reach,
+    two_by_two_pvalue,
+)
 from exactstats.computing.significance import Significance
 from exactstats.computing.stacks import two_by_two_pvalues
 from exactstats.core.null_distribution import Rule
@@ -106,7 +110,7 @@ def starting_points(degree: int, count: int) -> Floats:
     return np.concatenate([[-end], 2 * np.log(np.tan(angles)), [end]])
 
 
-TOLERANCE = 1e-11
+FIRST_PIECES, TOLERANCE = 32, 1e-11
 
 
 class Peak(NamedTuple):
@@ -124,7 +128,7 @@ def maximise(
 ) -> Peak:
     """Find the peak, unless it is below `floor` or above `enough`."""
     degree, best = profile.degree, Peak(-math.inf, 0)
-    x = starting_points(degree, 2 * math.ceil(1.5 * math.sqrt(degree)))
+    x = starting_points(degree, FIRST_PIECES)
     y = profile.at(x, budget)
     while True:
         best = max(best, Peak(float(y.max()), x.item(y.argmax())))
@@ -134,7 +138,7 @@ def maximise(
         if not pieces.size or profile.ceiling <= bar or best.height > enough:
             return best
         left, right, at_left, at_right = pieces[:, :, np.newaxis]
-        parts = 2 + CALL_WORK // (ENTRY_WORK * degree * len(left))
+        parts = 2 + 2 * CALL_WORK // (ENTRY_WORK * degree * len(left))
         x = left + (right - left) * np.arange(parts + 1) / parts  # a row each
         within = profile.at(x[:, 1:-1].ravel(), budget).reshape(len(x), -1)
         y = np.concatenate([at_left, within, at_right], axis=1)
@@ -228,15 +232,10 @@ def has_tail_within(table: Cells, observed: Cells, budget: Budget) -> bool:
     return fisher_tail(table, budget) <= fisher_tail(observed, budget)
 
 
-def log_fisher_tail(cells: Cells) -> float:
-    """Return log P(A >= a), the statistic of Boschloo's test."""
-    table = np.array(cells, np.int64).reshape(1, 2, 2)
-    return float(two_by_two_pvalues(table, Rule("greater"))[1][0])
-
-
 def boschloo_profile(cells: Cells, budget: Budget) -> Profile:
     """Return the profile of the tables whose upper tail is no greater."""
-    m, n, level = sum(cells[:2]), sum(cells[2:]), log_fisher_tail(cells)
+    m, n = sum(cells[:2]), sum(cells[2:])
+    level = two_by_two_pvalue(*cells, Rule("greater")).log_pvalue
     if level > -1e-13:
         return CERTAIN  # to ten digits
     # A tail near 1 has a logarithm near 0, whose error is smaller than usual.

@@ -76,7 +76,7 @@ class HomogeneityResult(Result):
     ----------
     statistic : float
         The probability of the observed tables, given their margins and the
-        sum of their top-left cells.
+        sum of their top-left cells. For vast strata it is approximate.
     strata : int
         The number of strata that hold both groups and both outcomes.
 
@@ -131,8 +131,8 @@ def zelen_test(pieces: Pieces, how: Procedure) -> HomogeneityResult:
         test = significance(ChiSquare(count - 1, 0.5), cost, Procedure(Rule()))
     else:
         raise TooLargeError(
-            "the strata are too many or too large for Zelen's test; leave out "
-            "method, or test the largest strata and the others separately"
+            "the strata are too many or too large for Zelen's test; test the "
+            'largest ones apart from the others, with method="auto"'
         )
     return HomogeneityResult(math.exp(log), test, count, log)
 

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 import numpy as np
 
 from exactstats.computing.budget import SECOND, Budget, OverBudget, Progress
-from exactstats.computing.log_concave import Hypergeometric
+from exactstats.computing.log_concave import Hypergeometric, two_by_two_pvalue
 from exactstats.computing.risks import safe_approximation
 from exactstats.computing.significance import Method, Procedure, significance
 from exactstats.computing.unconditional import (
@@ -26,12 +26,11 @@ from exactstats.computing.unconditional import (
     barnard_profile,
     boschloo_profile,
     exchanged,
-    log_fisher_tail,
     maximised,
     pooled_z,
     starting_points,
 )
-from exactstats.core.null_distribution import Alternative
+from exactstats.core.null_distribution import Alternative, Rule
 from exactstats.interface.batches import Batch, ShortCuts, result_or_batch
 from exactstats.interface.findings import TableResult, describe_groups
 from exactstats.interface.options import (
@@ -229,15 +228,15 @@ def barnard(
 def boschloo_row(table: Table, how: Procedure) -> UnconditionalResult:
     """Make Boschloo's test of one table."""
     z = pooled_z(cells := cells_of(table))
-    tables = {"less": exchanged(cells), "greater": cells}
-    sides = [partial(boschloo_profile, turned) for turned in tables.values()]
+    sides = [partial(boschloo_profile, t) for t in (exchanged(cells), cells)]
     exact = within_budget(partial(maximised, sides, z, how.rule), how.method)
     test = exact or significance(Hypergeometric(*cells), cells[0], how)
     if not exact:
         test = test._replace(p=test.p._replace(method="conditional"))
-    side = how.rule.alternative
-    asked = [tables[s] for s in tables if side in (s, "two-sided")]
-    tail = math.exp(min(map(log_fisher_tail, asked)))
+    rules = [how.rule]
+    if how.rule.alternative == "two-sided":
+        rules = [Rule("less"), Rule("greater")]
+    tail = min(two_by_two_pvalue(*cells, rule).pvalue for rule in rules)
     return BoschlooResult(tail, test, table)
 
 
