@@ -507,6 +507,7 @@ def test_several_samples_share_one_scale():
     samples = as_several([[1], [0.5, None], [Fraction(1, 2), 1]], "omit")
     assert samples.tie_table()[1].tolist() == [[0, 1], [1, 0], [1, 1]]
     assert as_several([{"a": X, "b": Y}]).names == ("a", "b")
+    assert as_several([{1: X, "1": Y, 2: X}]).sizes == (3, 4, 3)
     with pytest.raises(ValueError, match="sample 3 holds dates"):
         as_several([X, Y, days(X)])
     with pytest.raises(ValueError, match=r"\*samples"):

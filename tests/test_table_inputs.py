@@ -185,6 +185,7 @@ def test_numpy_text_can_be_missing(gap):
     [
         (np.float32([0.1, 0.2]), "0.1"),
         ([1e300, np.inf], "1e+300"),
+        (pl.Series([-1, 2**80], dtype=pl.Int128), "-1"),
         (pd.DataFrame({"arm": ["a", "b"]}), "arm = a"),
         (
             pd.date_range("2020", periods=2, tz="Asia/Tokyo"),

@@ -106,9 +106,9 @@ def factorize(series: Any) -> tuple[Any, Integers] | None:
     import narwhals as nw
 
     library, kind = series.implementation, type(series.dtype).__name__
-    if series.dtype.is_integer() and are_small(series.to_numpy()):
-        return None
     if library.is_pandas() and kind not in ("Categorical", "Enum"):
+        if series.dtype.is_integer() and are_small(series.to_numpy()):
+            return None
         places, values = series.to_native().factorize()
         return values, places
     if kind == "String" or (kind == "Categorical" and library.is_polars()):

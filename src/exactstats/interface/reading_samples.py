@@ -89,16 +89,16 @@ def check_no_grouping(codes: Sample, other: Sample, most: int) -> None:
         )
 
 
-def named_samples(given: Sequence[Any], only_two: bool) -> dict[str, Any]:
-    """Return each sample under the name that an error would call it by."""
+def named_samples(given: Sequence[Any], only_two: bool) -> list[Any]:
+    """Pair each sample with the name that an error would call it by."""
     if any(isinstance(each, Groups) for each in given):
         raise ValueError("es.groups(…) holds all the samples; pass it alone")
     if len(given) == 1 and isinstance(given[0], Mapping):
-        named = {label_text(key): data for key, data in given[0].items()}
+        named = [(label_text(key), data) for key, data in given[0].items()]
     elif only_two:
-        named = dict(zip("xy", given))
+        named = list(zip("xy", given))
     else:
-        named = {f"sample {n}": data for n, data in enumerate(given, 1)}
+        named = [(f"sample {n}", data) for n, data in enumerate(given, 1)]
     if len(named) < 2 or (only_two and len(named) > 2):
         raise ValueError(
             f"the test needs {'' if only_two else 'at least '}two samples: "
@@ -124,7 +124,7 @@ def as_several(
         if axis is not None:
             raise not_applicable("axis", "es.groups(…)")
         return samples_of(given[0], paired, only_two)
-    named = named_samples(given, only_two).items()
+    named = named_samples(given, only_two)
     parts = [read_sample(data, name, nan_policy) for name, data in named]
     if one_scale and axis is None and len(parts) == 2:
         for codes, other in parts, parts[::-1]:
