@@ -184,7 +184,7 @@ def test_smirnov_keeps_only_the_points_of_exit():
 
 
 def test_too_many_links_are_refused_before_they_are_held():
-    # Three groups of 130 have some 30 million links in the second stage.
+    # Three groups of 130 have tens of millions of links in the second stage.
     null = Kendall(*np.full((2, 3), 130))
     tracemalloc.start()
     with pytest.raises(OverBudget):

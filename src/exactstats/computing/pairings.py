@@ -41,8 +41,11 @@ def transitions(
     """Return the new states, and the sources and targets of each move."""
     digits = np.cumprod(np.append(1, levels[:-1] + 1))
     codes, used = used @ digits, np.asfortranarray(used)  # a level at a time
-    sources = [(used <= room).all(1).nonzero()[0] for room in levels - moves]
-    budget.require(LINK_WORK * sum(map(len, sources)))
+    sources, links = [], 0
+    for room in levels - moves:
+        sources.append((used <= room).all(axis=1).nonzero()[0])
+        links += len(sources[-1])
+        budget.require(LINK_WORK * links)
     reached = [codes[s] + step for s, step in zip(sources, moves @ digits)]
     codes = np.unique(np.concatenate(reached))
     targets = [codes.searchsorted(each) for each in reached]

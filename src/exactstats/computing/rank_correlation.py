@@ -211,7 +211,8 @@ def equivalent_test(null: Association, t: int) -> tuple[Distribution, int]:
     samples, ties = null.margins[side], null.margins[1 - side]
     if len(samples) > 2:
         return null, t
-    n = int(samples[0])
+    if len(samples) == 1:
+        return rank_sum_null(samples, 0), 0
+    n, m = samples.tolist()
     step = null.scores[1 - side].step if isinstance(null, Spearman) else 1
-    doubled_u = (null.n - n) * n + round(step * (t - null.mean))
-    return rank_sum_null(ties, null.n - n), doubled_u
+    return rank_sum_null(ties, m), m * n + round(step * (t - null.mean))
