@@ -81,7 +81,7 @@ def as_scores(scores: Any, table: Table) -> list[Fraction]:
 LONGEST_SCORE = 10**100  # so that a variance is within the range of a float
 
 
-def whole_scores(scores: Sequence[Fraction]) -> tuple[list[int], Fraction]:
+def in_whole_units(scores: Sequence[Fraction]) -> tuple[list[int], Fraction]:
     """Write each score as the least plus a whole number of one unit."""
     least, multiple = min(scores), math.lcm(*(s.denominator for s in scores))
     gaps = [int((score - least) * multiple) for score in scores]
@@ -163,7 +163,7 @@ def trend_row(
     scores: list[Fraction], table: Table, how: Procedure
 ) -> TrendResult:
     """Test one table."""
-    rows, (whole, unit) = table.counts.tolist(), whole_scores(scores)
+    rows, (whole, unit) = table.counts.tolist(), in_whole_units(scores)
     observed = sum(score * events for score, (events, _) in zip(whole, rows))
     null = score_sum_null([urn_of(whole, rows)])
     offset = min(scores) * sum(events for events, _ in rows)
@@ -222,7 +222,6 @@ def trend_test(
     if reference is not None:
         raise not_applicable("reference", "trend_test, whose rows have scores")
     rows, columns = checked.counts.shape[-2:]
-
     if columns != 2:
         raise ValueError(
             "trend_test needs a row for each group and two columns, with and "

@@ -46,7 +46,7 @@ LONGEST_MULTIPLE = 2**256
 
 def weighted_rank_test(
     tables: Sequence[Integers], how: Procedure
-) -> tuple[Significance, float]:
+) -> tuple[Significance, Fraction]:
     """Test the strata's tie tables; return also the unit of the scores."""
     varied = [table for table in tables if table.shape[1] > 1] or tables[:1]
     multiple = math.lcm(*(int(table.sum()) + 1 for table in varied))
@@ -66,21 +66,18 @@ def weighted_rank_test(
         urns.append(Urn(scores, sizes, int(table[0].sum())))
         observed += int(scores @ table[0])
     test = significance(score_sum_null(urns), observed, how)
-    return test, 1 / (2 * multiple)
+    return test, Fraction(1, 2 * multiple)
 
 
-def weighted_effect(tables: Sequence[Integers]) -> tuple[float, float, float]:
-    """Return the statistic, the average superiority, and k."""
-    statistic = mean = weight = heaviest = Fraction(0)
-    for table in tables:
-        m, n = table.sum(axis=1).tolist()
-        ranks = doubled_midranks(table.sum(axis=0)).astype(object)
-        statistic += Fraction(ranks @ table[0], 2 * (m + n + 1))
-        mean += Fraction(m, 2)
-        weight += Fraction(m * n, m + n + 1)
-        heaviest = max(heaviest, Fraction(max(m, n), m + n + 1))
-    superiority = Fraction(1, 2) + (statistic - mean) / weight
-    return float(statistic), float(superiority), float(weight / heaviest)
+def weighted_effect(
+    tables: Sequence[Integers], excess: Fraction
+) -> tuple[float, float, float]:
+    """From the excess over the mean, find the statistic, the effect and k."""
+    sizes = [table.sum(axis=1).tolist() for table in tables]
+    mean = Fraction(sum(m for m, _ in sizes), 2)
+    weight = sum(Fraction(m * n, m + n + 1) for m, n in sizes)
+    k = weight / max(max(m, n) / (m + n + 1) for m, n in sizes)
+    return float(mean + excess), float((2 * excess + weight) / (2 * weight)), k
 
 
 class PairShareResult(EffectResult):
@@ -225,5 +222,8 @@ def van_elteren(
             "strata; check the strata, or merge some of them"
         )
     test, unit = weighted_rank_test(tables, how)
-    statistic, superiority, k = weighted_effect(tables)
-    return VanElterenResult(statistic, test, k, superiority, found, unit)
+    excess = unit * (test.observed - test.null.mean)
+    statistic, superiority, k = weighted_effect(tables, excess)
+    return VanElterenResult(
+        statistic, test, k, superiority, found, float(unit)
+    )
