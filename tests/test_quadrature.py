@@ -11,12 +11,15 @@ import exactstats as es
 from exactstats.computing.budget import Budget
 from exactstats.computing.inversion import Points, log_tail_by_inversion
 from exactstats.computing.long_products import (
-    log_tail_by_series,
     log_untied_tail,
 )
-from exactstats.computing.quadrature import condensed, weighted_scores
+from exactstats.computing.quadrature import (
+    condensed,
+    condensed_transform,
+    weighted_scores,
+)
 from exactstats.computing.subset_sums import Urn
-from exactstats.computing.tilting import tilted_variables
+from exactstats.computing.tilting import tilted_together
 from exactstats.ranks.normal import u_variance
 from exactstats.ranks.statistic import doubled_midranks
 
@@ -38,7 +41,9 @@ def with_groups(changes, size=1, groups=3000):
     return sizes
 
 
-@pytest.mark.parametrize("share, z", [(0.5, 0), (0.5, 12), (0.2, 3)])
+@pytest.mark.parametrize(
+    "share, z", [(0.5, 0), (0.5, 12), (0.5, 42), (0.2, 3), (0.04, 2)]
+)
 @pytest.mark.parametrize(
     "sizes",
     [
@@ -52,8 +57,8 @@ def test_the_tail_is_that_of_all_the_groups(sizes, share, z):
     m = int(share * sizes.sum())
     urn = Urn(doubled_midranks(sizes), sizes, m)
     k = int(urn.mean - 2 * z * math.sqrt(u_variance(sizes, m)))
-    plain = log_tail_by_inversion(urn, k, Budget())
-    found = log_tail_by_series(urn, k, Budget())
+    plain = log_tail_by_inversion((urn,), k, Budget())
+    found = log_tail_by_inversion((urn,), k, Budget(), condensed_transform)
     assert found == pytest.approx(plain, abs=1e-11, rel=0)
 
 
@@ -64,7 +69,9 @@ def test_the_tail_is_that_of_the_gaussian_binomial(z):
     urn = Urn(np.arange(m + n), np.ones(m + n, dtype=int), m)
     # Evaluating every group would take more work than this.
     budget = Budget(40 * 400 * (m + n))
-    found = log_tail_by_series(urn, u + m * (m - 1) // 2, budget)
+    found = log_tail_by_inversion(
+        (urn,), u + m * (m - 1) // 2, budget, condensed_transform
+    )
     product = log_untied_tail(m, n, u, Budget())
     assert found == pytest.approx(product, abs=1e-11, rel=0)
 
@@ -72,10 +79,10 @@ def test_the_tail_is_that_of_the_gaussian_binomial(z):
 def test_signed_ranks_keep_their_groups():
     # With no steps, omega cannot carry the half turn of an odd score.
     urn = Urn(np.arange(1, 601), np.ones(600, dtype=int), None)
-    variables, zero = tilted_variables(urn, 90_000), np.zeros(1)
-    points = Points(zero, np.array([np.pi - 1e-5]), zero, zero, zero == 0, 1)
+    (variables,), zero = tilted_together((urn,), 90_000), np.zeros(1)
+    points = Points(np.array([np.pi - 1e-5]), zero, zero, zero == 0, 1)
     few, rest = condensed(variables, points, 40)
-    assert (few.groups(), len(rest.sizes)) == (0, 600)
+    assert (len(few), len(rest.sizes)) == (0, 600)
 
 
 def test_large_finely_measured_samples_are_exact_by_default():

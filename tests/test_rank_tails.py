@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactstats.computing.budget import Budget, OverBudget
-from exactstats.computing.drawing import random_counts
+from exactstats.computing.drawing import Sampler
+from exactstats.computing.few_draws import log_tail_of_few_draws
 from exactstats.computing.few_levels import (
     log_tail_by_conditioning,
     log_tail_by_enumeration,
@@ -23,18 +24,18 @@ from exactstats.computing.inversion import (
     log_transform,
     plan_grid,
     points_for,
+    screen,
     strong_frequencies,
 )
 from exactstats.computing.log_concave import two_by_two_pvalue
 from exactstats.computing.long_products import (
     log_tail_by_product,
-    log_tail_by_series,
-    log_tail_of_few_draws,
     log_untied_tail,
 )
+from exactstats.computing.quadrature import condensed_transform
 from exactstats.computing.saddlepoint import (
     approximate_log_tail,
-    saddlepoint_log_tail,
+    saddlepoint_scores,
     trusted_log_tail,
 )
 from exactstats.computing.significance import (
@@ -43,20 +44,26 @@ from exactstats.computing.significance import (
     Procedure,
     significance,
 )
-from exactstats.computing.subset_sums import Urn, log_tail_by_halves, simplest
+from exactstats.computing.subset_sums import (
+    Urn,
+    log_tail_by_halves,
+    simplest,
+    urn_of,
+)
+from exactstats.computing.sum_lists import sums_by_size
 from exactstats.computing.tails import (
     UntiedRankSum,
     algorithms_for,
+    fraction_by_lists,
     log_urn_tail,
     rank_sum_null,
     score_sum_null,
     signed_sum_null,
     simplified,
 )
-from exactstats.computing.tied_rows import rank_sum_rows
-from exactstats.computing.tilting import tilted_variables
+from exactstats.computing.tilting import tilted_together
 from exactstats.core.null_distribution import Rule, exact_pvalue, variance
-from exactstats.ranks.normal import u_variance
+from exactstats.ranks.normal import log_normal_tail, u_variance
 from exactstats.ranks.statistic import doubled_midranks, doubled_u, tie_groups
 from exactstats.ranks.ties import tied_counts
 from exactstats.ranks.wilcoxon import lower_half
@@ -77,6 +84,14 @@ group_sizes = st.lists(
 
 def rank_urn(sizes, draws):
     return Urn(doubled_midranks(np.array(sizes)), np.array(sizes), draws)
+
+
+def inverted(urn, k, budget):
+    return log_tail_by_inversion((urn,), k, budget)
+
+
+def condensed(urn, k, budget):
+    return log_tail_by_inversion((urn,), k, budget, condensed_transform)
 
 
 def u_test(sizes, m, twice_u, rule, method=AUTO):
@@ -139,8 +154,8 @@ def test_every_algorithm_agrees_with_counting(sizes, counted, data):
     k = data.draw(st.integers(min(counts), max(counts) - 1))
     methods = [
         log_tail_by_enumeration,
-        log_tail_by_inversion,
-        log_tail_by_series,
+        inverted,
+        condensed,
     ]
     for log_tail in methods + [log_tail_by_halves] * counted:
         assert log_tail(urn, k, Budget()) == close(log_tail_of(counts, k))
@@ -162,14 +177,14 @@ def test_few_draws_agree_with_counting_or_decline(draws):
 @pytest.mark.parametrize("total, draws", [(47, 20), (65, 26), (199, 99)])
 def test_an_even_chance_near_its_zero_keeps_its_digits(total, draws):
     urn = Urn(np.array([0, 1]), np.array([1, total - 1]), draws)
-    found = log_tail_by_inversion(urn, draws - 1, Budget())
+    found = inverted(urn, draws - 1, Budget())
     assert found == close(math.log(draws / total))
 
 
 def test_a_target_in_a_wide_gap_is_not_trusted_to_inversion():
     urn = Urn(np.array([0, 10**4]), np.array([1, 10**6 - 1]), 1)
     with pytest.raises(OverBudget):
-        log_tail_by_inversion(urn, 9999, Budget())
+        inverted(urn, 9999, Budget())
     assert log_urn_tail(urn, 9999, Budget()) == close(math.log(1e-6))
 
 
@@ -178,8 +193,8 @@ def test_a_target_in_a_wide_gap_is_not_trusted_to_inversion():
 def test_the_coarse_search_misses_no_frequency(sizes, draws):
     urn = rank_urn(sizes, draws)
     k = int(urn.mean) - 100_000
-    variables = tilted_variables(urn, k)
-    grid = plan_grid([variables])
+    (variables,) = tilted_together((urn,), k)
+    grid = plan_grid([urn], k, [variables])
     assert grid.stride > 1
     every = np.arange(grid.period // 2 + 1)
     strong = (
@@ -206,7 +221,7 @@ def test_untied_tails_on_both_sides_of_each_switch(m, n):
 def test_the_untied_series_agree_with_inversion(m, share):
     k = int(share * m * 2100)
     urn = Urn(np.arange(m + 2100), np.ones(m + 2100, dtype=int), m)
-    expected = log_tail_by_series(urn, k + m * (m - 1) // 2, Budget())
+    expected = condensed(urn, k + m * (m - 1) // 2, Budget())
     assert log_untied_tail(m, 2100, k, Budget()) == close(expected)
 
 
@@ -352,7 +367,8 @@ def test_large_samples_are_exact_and_near_the_saddlepoint(sizes, m, tolerance):
     found = u_pvalue(sizes, m, twice_u, Rule("less"), EXACT)
     urn, base, unit = simplest(rank_urn(sizes, m))
     k = (twice_u + m * (m + 1) - base) // unit
-    approximate = saddlepoint_log_tail((urn,), k)
+    parts = tilted_together((urn,), k, slack=1e-11)
+    approximate = log_normal_tail(sum(saddlepoint_scores((urn,), parts)))
     assert found.log_pvalue == pytest.approx(approximate, abs=tolerance)
 
 
@@ -435,24 +451,6 @@ def test_refusals_name_the_remedy():
         significance(huge, 10**20, Procedure(Rule(), EXACT))
 
 
-@pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("levels", [2, 60, 10**9])
-@pytest.mark.parametrize("m, n", [(4, 7), (33, 30), (3, 150)])
-def test_a_batch_equals_its_rows(rule, levels, m, n):
-    rng = np.random.default_rng(levels)
-    x, y = (rng.integers(0, levels, (12 if m == 4 else 3, k)) for k in (m, n))
-    for first, second in (x, y), (x, y[:1]), (x[:1], y):
-        columns = rank_sum_rows(first, second, Procedure(rule))
-        for row, pvalue in enumerate(columns["pvalue"]):
-            pair = first[row % len(first)], second[row % len(second)]
-            sizes, x_counts = tie_groups(*pair)
-            alone = rank_sum_pvalue(sizes, x_counts, rule).pvalue
-            assert pvalue == pytest.approx(alone, rel=0 if m == 4 else 1e-12)
-            assert 2 * columns["statistic"][row] == doubled_u(sizes, x_counts)
-            expected = u_variance(sizes, m)
-            assert columns["variance"][row] == pytest.approx(expected)
-
-
 @pytest.mark.parametrize(
     "sizes, m",
     [
@@ -480,10 +478,11 @@ def test_a_curve_has_the_right_moments_and_tail(sizes, m):
 def test_the_sharper_bound_drops_only_negligible_points(sizes, z):
     urn = rank_urn(sizes, 200)
     k = deviations_below(urn.sizes, 200, z) + 200 * 201
-    variables = tilted_variables(urn, k)
-    grid = plan_grid([variables])
+    (variables,) = tilted_together((urn,), k)
+    grid = plan_grid([urn], k, [variables])
     frequencies = strong_frequencies([variables], grid, Budget())
     points = points_for(variables, grid, frequencies, Budget())
+    screen(variables, grid, frequencies, points, Budget())
     row, column = (index[::97] for index in (~points.strong).nonzero())
     omegas = points.centres[row] + points.offsets[column]
     assert (
@@ -491,7 +490,7 @@ def test_the_sharper_bound_drops_only_negligible_points(sizes, z):
     )
     if z == 2:
         expected = log_tail_by_halves(urn, k, Budget())
-        assert log_tail_by_series(urn, k, Budget()) == close(expected)
+        assert condensed(urn, k, Budget()) == close(expected)
 
 
 def random_urn(rng, unit):
@@ -522,7 +521,7 @@ def test_totals_over_urns_agree_with_counting(seed):
     assert null.variance == pytest.approx(float(variance(counts)))
     assert set(null.draw(50, rng).tolist()) <= set(counts)
     if observed < max(counts):
-        assert null.fraction_by_lists(test.region(), Budget()) == exact
+        assert fraction_by_lists(null, test.region(), Budget()) == exact
         simple, base, unit = simplified(null.urns)
         for algorithm in algorithms_for(simple, (observed - base) // unit):
             with suppress(OverBudget):
@@ -560,11 +559,23 @@ def test_random_sums_have_the_right_moments(sizes, m):
     assert abs(z.mean()) < 0.09 and abs(z.std() - 1) < 0.07
 
 
-def test_random_counts_make_up_the_draws():
-    sizes, draws = (
-        np.array([0, 5, 10**12, 1]),
-        np.array([0, 1, 10**9, 10**12 + 6]),
-    )
-    taken = random_counts(sizes, draws, np.random.default_rng(0))
-    assert taken.sum(axis=1).tolist() == draws.tolist()
-    assert ((taken >= 0) & (taken <= sizes)).all()
+def test_random_sums_make_up_the_draws():
+    urn = Urn(np.ones(4, np.int64), np.array([0, 5, 10**12, 1]), 10**9)
+    draws = np.array([0, 1, 10**9, 10**12 + 6])
+    sums = Sampler(urn).sums(draws, np.random.default_rng(0))
+    assert sums.tolist() == draws.tolist()
+
+
+@given(
+    st.lists(st.integers(-9, 9), min_size=1, max_size=8),
+    st.sampled_from([1, 10**30]),
+    st.integers(1, 8),
+)
+def test_sums_by_size_agree_with_listing(items, unit, most):
+    items, most = [unit * item for item in items], min(most, len(items))
+    urn = urn_of(np.array(items, object), None, most)
+    lists = sums_by_size(urn, Budget())
+    assert len(lists) == most + 1
+    for size, listing in enumerate(lists):
+        expected = Counter(map(sum, combinations(items, size)))
+        assert dict(zip(*listing)) == expected

@@ -13,25 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactstats.computing.random_tables import draw_column
 from exactstats.computing.subset_sums import Urn
 from exactstats.support.basics import Integers
-
-
-def random_counts(
-    sizes: Integers, draws: Integers, rng: np.random.Generator
-) -> Integers:
-    """Say how many items come from each group, for each number of draws."""
-    taken = np.zeros((len(draws), len(sizes)), np.int64)
-    rows, lacking = np.arange(len(draws)), draws
-    while len(rows):
-        sign = np.sign(lacking)[:, None]
-        movable = np.where(sign > 0, sizes - taken[rows], taken[rows])
-        chance = np.abs(lacking) / np.maximum(movable.sum(axis=1), 1)
-        moved = sign * rng.binomial(movable, chance[:, None])
-        taken[rows] += moved
-        lacking = lacking - moved.sum(axis=1)
-        rows, lacking = rows[lacking != 0], lacking[lacking != 0]
-    return taken
 
 
 def sums_by_position(
@@ -61,8 +45,6 @@ def normal_sums(
 
 
 LARGE_GROUP, MOST_EFFORT = 10, 3000
-
-
 POSITION_WORK, POOL_WORK = 50, 8000
 
 
@@ -88,13 +70,14 @@ class Sampler:
     def sums(self, draws: Integers, rng: np.random.Generator) -> NDArray[Any]:
         """Return one random sum for each number of draws."""
         pools = [self.small.total, self.bulk.total]
-        taken = random_counts(np.append(self.large.sizes, pools), draws, rng)
-        sums: NDArray[Any] = taken[:, :-2] @ self.large.scores
+        sizes = np.append(self.large.sizes, pools)[:, None]
+        taken = draw_column(np.tile(sizes, len(draws)), draws, rng)
+        sums: NDArray[Any] = self.large.scores @ taken[:-2]
         if self.small.total:
-            found = sums_by_position(self.small, taken[:, -2], rng)
+            found = sums_by_position(self.small, taken[-2], rng)
             sums += np.array(found, sums.dtype)
         if self.bulk.total:
-            found = normal_sums(self.bulk, taken[:, -1], rng)
+            found = normal_sums(self.bulk, taken[-1], rng)
             sums += np.array(found, sums.dtype)
         return sums
 

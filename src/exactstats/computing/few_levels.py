@@ -10,28 +10,25 @@ Generated from book/computing/few_levels.md: edit it there.
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from exactstats.computing.arrays import sort_and_merge
+from exactstats.computing.binomial import Binomial
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.large_counts import log_cell_probability
-from exactstats.computing.log_concave import bernstein_window
 from exactstats.computing.subset_sums import (
     Urn,
-    count_bits,
-    log_tails_by_halves,
+    least_sums,
+    mirrored,
 )
-from exactstats.computing.sum_lists import cheapest
+from exactstats.computing.sum_lists import Listing, convolved
 from exactstats.computing.tilting import (
     Bernoullis,
     log_untilted,
     only,
-    pay_for_tilt,
     spread_of,
     tilted_variables,
 )
@@ -47,95 +44,79 @@ class States(NamedTuple):
     lost: float
 
 
-def merged(states: States, floor: float) -> States:
-    """Add up equal states, and leave out those less likely than `floor`."""
-    counts, sums, chances, lost = states
-    counts_up, sums_up = counts - counts.min(), sums - sums.min()
-    stride = int(sums_up.max()) + 1
-    if stride * (int(counts_up.max()) + 1) >= 2**63:
-        raise OverBudget  # the keys would overflow
-    keys = counts_up * stride + sums_up
-    kept, chances = sort_and_merge(keys, chances, "stable")
-    likely = chances >= floor
-    lost += float(chances[~likely].sum())
-    kept = kept[likely]
-    return States(counts[kept], sums[kept], chances[likely], lost)
-
-
-def group_states(
-    variables: Bernoullis, group: int, most: int, floor: float
-) -> States:
+def group_states(variables: Bernoullis, group: int, floor: float) -> States:
     """Return the likely states of one group on its own."""
     step, score, size, chance = (part[group].item() for part in variables[:4])
-    mean, depth = size * chance, -math.log(floor)
-    window = bernstein_window(mean, mean * (1 - chance), depth, 0, size)
-    taken = np.arange(window.start, window.stop, dtype=np.int64)
-    ratios = (size - taken[:-1]) / taken[1:] * (chance / (1 - chance))
-    chances = np.concatenate([[1.0], ratios.cumprod()])
-    chances /= chances.sum()
+    taken, chances = Binomial(size, Fraction(chance)).likely(-math.log(floor))
     likely = chances >= floor
     lost = 2 * floor + float(chances[~likely].sum())
-    kept = likely & (step * taken <= most)
-    return States(step * taken[kept], score * taken[kept], chances[kept], lost)
-
-
-GROUP_WORK, STATE_WORK, LOOKUP_WORK = 60_000, 30, 15
+    return States(
+        step * taken[likely], score * taken[likely], chances[likely], lost
+    )
 
 
 def joined(
     variables: Bernoullis, most: int, floor: float, budget: Budget
 ) -> States:
     """Return the likely states of all the groups, with H at most `most`."""
-    zero, groups = np.zeros(1, dtype=np.int64), len(variables.sizes)
-    states = States(zero, zero, np.ones(1), 0.0)
-    for done in range(groups):
-        group = group_states(variables, done, most, floor)
-        pairs = len(group.sums) * len(states.sums)
-        growth = (groups**2 - done**2) / (done + 1)
-        budget.require(STATE_WORK * len(states.sums) * growth)
-        budget.spend(GROUP_WORK + STATE_WORK * pairs, entries=16 * pairs)
-        counts = np.add.outer(group.counts, states.counts)
-        possible = counts <= most
-        sums = np.add.outer(group.sums, states.sums)[possible]
-        chances = np.outer(group.chances, states.chances)[possible]
-        lost = states.lost + group.lost
-        states = merged(States(counts[possible], sums, chances, lost), floor)
-    return states
+    groups = [
+        group_states(variables, j, floor) for j in range(len(variables.sizes))
+    ]
+    stride = 1 + sum(int(np.ptp(group.sums)) for group in groups)
+    top = sum(int(np.ptp(group.counts)) for group in groups)
+    if (top + 1) * stride >= 2**62:
+        raise OverBudget  # the keys would overflow
+    keys, chances = np.zeros(1, np.int64), np.ones(1)
+    least_count, least_sum, lost = 0, 0, 0.0
+    for counts, sums, weights, left_out in groups:
+        least_count += int(counts.min())
+        least_sum += int(sums.min())
+        own = Listing(
+            (counts - counts.min()) * stride + sums - sums.min(), weights
+        )
+        wanted = range((min(most - least_count, top) + 1) * stride)
+        keys, chances = convolved(Listing(keys, chances), own, wanted, budget)
+        likely = chances >= floor
+        lost += left_out + float(chances[~likely].sum())
+        keys, chances = keys[likely], chances[likely]
+    counts, sums = np.divmod(keys, stride)
+    return States(least_count + counts, least_sum + sums, chances, lost)
 
 
-def log_state_estimate(variables: Bernoullis) -> float:
-    """Estimate the log of the number of likely states of these variables."""
-    spread = spread_of(variables)
-    widths = 3 + 15 * np.sqrt(variables.variances)
-    widths = 1 + np.minimum(variables.sizes, widths)
-    box = 1 + 15 * np.sqrt([spread.of_count, spread.of_sum])
-    return float(min(np.log(widths).sum(), np.log(box).sum()))
+def list_lengths(variables: Bernoullis, most: int) -> Floats:
+    """Estimate the number of likely states after 0, 1, 2, ... groups."""
+    steps, scores, sizes, *_ = variables
+    weights = variables.variances
+    widths = 1 + np.minimum(sizes, 3 + 15 * np.sqrt(weights))
+    shares = 1 + (most or math.inf) / np.arange(1, len(sizes) + 1)
+    logs = np.log([widths, shares]).cumsum(axis=1).min(axis=0)
+    of_count = (weights * steps**2).cumsum()
+    explained = (weights * steps * scores).cumsum() ** 2 / (of_count + 1e-300)
+    of_sum = np.abs((weights * scores * scores).cumsum() - explained)
+    box = (1 + 15 * np.sqrt(of_count)) * (1 + 15 * np.sqrt(of_sum))
+    return np.append(1, np.exp(np.minimum(logs, np.log(box))))
+
+
+GROUP_WORK, STATE_WORK, LOOKUP_WORK = 60_000, 50, 15
 
 
 def three_parts(
-    variables: Bernoullis,
-) -> tuple[Bernoullis, Bernoullis, Bernoullis]:
+    variables: Bernoullis, most: int, budget: Budget
+) -> list[Bernoullis]:
     """Set the pivot aside, and cut the rest where the larger side is least."""
     places = np.arange(len(variables.sizes))
     pivot = (places == variables.variances.argmax()) & (variables.steps != 0)
-
-    def sides(cut: int) -> tuple[Bernoullis, Bernoullis]:
-        lower = places < cut
-        return only(variables, lower & ~pivot), only(
-            variables, ~lower & ~pivot
-        )
-
-    @cache
-    def lengths(cut: int) -> list[float]:
-        return [log_state_estimate(side) for side in sides(cut)]
-
-    def is_past(cut: int) -> bool:
-        lower, upper = lengths(cut)
-        return lower >= upper
-
-    cut = bisect_left(range(len(places)), True, key=is_past)
-    cut = min(cut, max(cut - 1, 0), key=lambda cut: max(lengths(cut)))
-    return only(variables, pivot), *sides(cut)
+    rest = places[~pivot]
+    lower = list_lengths(only(variables, rest), most)
+    upper = list_lengths(only(variables, rest[::-1]), most)[::-1]
+    cut = int(np.maximum(lower, upper).argmin())
+    parts = [only(variables, each) for each in (pivot, rest[:cut], rest[cut:])]
+    longer = parts[1] if lower[cut] > upper[cut] else parts[2]
+    rows = min(1 + 15 * math.sqrt(spread_of(longer)[0]), most + 1)
+    making = STATE_WORK * (lower[: cut + 1].sum() + upper[cut:].sum())
+    meeting = LOOKUP_WORK * rows * min(lower[cut], upper[cut])
+    budget.require(making + meeting + GROUP_WORK * len(places))
+    return parts
 
 
 def meet(
@@ -161,42 +142,22 @@ def meet(
     return tail
 
 
-def listing_work(sides: list[Bernoullis], most: int) -> float:
-    """Estimate the work of making two lists and meeting."""
-    lengths, rows = [], []
-    for side in sides:
-        length = log_state_estimate(side)
-        if (side.steps > 0).all():  # at most `most` successes are shared out
-            shares = count_bits(len(side.sizes) + most, most) * math.log(2)
-            length = min(length, shares)
-        lengths.append(math.exp(length))
-        rows.append(
-            min(1 + 15 * math.sqrt(spread_of(side).of_count), most + 1)
-        )
-    making = sum(
-        length * max(len(side.sizes) - 2, 1)
-        for length, side in zip(lengths, sides)
-    )
-    meeting = min(lengths) * rows[lengths[1] > lengths[0]]
-    return STATE_WORK * making + LOOKUP_WORK * meeting
+ROW_WORK = 20_000  # the calls of NumPy for one count
+MANY_GROUPS = 200  # a steep tilt may leave only so many of them in doubt
 
 
 def log_tail_by_enumeration(urn: Urn, k: int, budget: Budget) -> float:
     """Return log P(T <= k) by listing the likely states of the variables."""
-    budget.require(GROUP_WORK * min(len(urn.sizes), 200))
-    pay_for_tilt([urn], budget)
-    variables, floor = tilted_variables(urn, k), 1e-19
-    group_work = GROUP_WORK * len(variables.sizes)
-    budget.require(group_work, 100 * math.sqrt(variables.variances.max()))
+    budget.require(GROUP_WORK * min(len(urn.sizes), MANY_GROUPS))
+    (variables,), floor = tilted_variables((urn,), k, budget), 1e-19
+    budget.require(0, entries=100 * math.sqrt(variables.variances.max()))
     most = variables.quota + int(variables.sizes[variables.steps < 0].sum())
-    pivot_part, *parts = three_parts(variables)
-    budget.require(group_work + listing_work(parts, most))
+    parts = three_parts(variables, most, budget)
     while floor > 1e-250:
-        pivot = joined(pivot_part, most, floor, budget)
-        sides = [joined(part, most, floor, budget) for part in parts]
+        pivot, *sides = (joined(part, most, floor, budget) for part in parts)
         short, long = sorted(sides, key=lambda side: len(side.sums))
         rows = int(np.ptp(long.counts)) + 1
-        budget.spend(rows * LOOKUP_WORK * (len(short.sums) + 1500))
+        budget.spend(rows * (LOOKUP_WORK * len(short.sums) + ROW_WORK))
         tail = meet(short, pivot, long, variables)
         if short.lost + pivot.lost + long.lost <= 1e-11 * tail:
             return log_untilted(urn, variables, tail)
@@ -215,59 +176,39 @@ def pieces(urn: Urn, k: int) -> tuple[Urn, Integers, Integers, Floats]:
     return rest, j, k - (draws - j) * urn.scores[top], logs
 
 
-def sums_of_first(
-    scores: Integers, sizes: Integers, items: Integers
-) -> Integers:
-    """Return the sum of the first so many scores, for each number of items."""
-    ends, totals = sizes.cumsum(), (sizes * scores).cumsum()
-    last = ends.searchsorted(items)
-    sums: Integers = totals[last] - (ends[last] - items) * scores[last]
-    return sums
-
-
-PIECE_WORK = 2.5e6  # about the least that a piece on its own takes
-
-
-UrnTail = Callable[[Urn, int, Budget], float]
+SPLITTING_WORK, PIECE_WORK = (
+    150_000,
+    200,
+)  # to weigh the pieces: in all, and each
 
 
 def log_tail_by_conditioning(
-    log_tail: UrnTail, urn: Urn, k: int, budget: Budget
+    log_tail: Callable[[Urn, int, Budget], float],
+    urn: Urn,
+    k: int,
+    budget: Budget,
 ) -> float:
     """Return log P(T <= k), conditioning on the largest group's draws."""
     others = urn.total - int(urn.sizes.max())
-    if 2 * others > urn.total:
+    if urn.draws is None or 2 * others > urn.total:
         raise OverBudget  # no group holds most of the items
-    count = min(urn.draws or 0, others)
-    budget.spend(150_000 + 200 * count + 20 * len(urn.sizes), 20 * count)
+    count = min(urn.draws, others)
+    budget.spend(SPLITTING_WORK + PIECE_WORK * count, entries=20 * count)
     rest, draws, limits, logs = pieces(urn, k)
-    least = sums_of_first(rest.scores, rest.sizes, draws)
-    greatest = sums_of_first(rest.scores[::-1], rest.sizes[::-1], draws)
-    whole = float(np.logaddexp.reduce(logs[limits >= greatest]))
-    straddling = (least <= limits) & (limits < greatest) & (logs > whole - 32)
-    draws, limits = draws[straddling], limits[straddling]
-    logs = logs[straddling]
-
-    def all_at_once(budget: Budget) -> float:
-        given = log_tails_by_halves(rest, draws, limits, budget)
-        return float(np.logaddexp.reduce(logs + given, initial=whole))
-
-    def one_by_one(budget: Budget) -> float:
-        found = whole
-        for j in np.argsort(-logs).tolist():
-            if logs[j] > found - 32:
-                piece = Urn(rest.scores, rest.sizes, int(draws[j]))
-                alike = int(((logs <= logs[j]) & (logs > logs[j] - 20)).sum())
-                budget.require(alike * PIECE_WORK)
-                try:
-                    allowed = budget.part(budget.left / alike)
-                    given = log_tail(piece, int(limits[j]), allowed)
-                except OverBudget as refusal:
-                    needed = budget.spent + alike * refusal.needed
-                    raise OverBudget(needed) from None
-                found = float(np.logaddexp(found, logs[j] + given))
-        return found
-
-    if len(draws):
-        return min(cheapest([all_at_once, one_by_one], budget), 0.0)
-    return min(whole, 0.0)
+    is_whole = limits >= -least_sums(mirrored(rest), draws)
+    found = float(np.logaddexp.reduce(logs[is_whole]))
+    (straddling,) = (~is_whole & (limits >= least_sums(rest, draws))).nonzero()
+    for j in straddling[np.argsort(-logs[straddling])]:
+        if logs[j] < found - 32:
+            break
+        gaps = logs[j] - logs[straddling]
+        alike = int(((gaps >= 0) & (gaps < 20)).sum())
+        piece = Urn(rest.scores, rest.sizes, int(draws[j]))
+        try:
+            given = log_tail(
+                piece, int(limits[j]), budget.part(budget.left / alike)
+            )
+        except OverBudget as refusal:
+            raise OverBudget(budget.spent + alike * refusal.needed) from None
+        found = float(np.logaddexp(found, logs[j] + given))
+    return min(found, 0.0)

@@ -11,6 +11,7 @@ Generated from book/computing/inversion.md: edit it there.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,8 @@ from exactstats.computing.subset_sums import Urn
 from exactstats.computing.tilting import (
     Bernoullis,
     log_untilted,
-    pay_for_tilt,
     spread_of,
-    tilted_together,
+    tilted_variables,
 )
 from exactstats.support.basics import Booleans, Floats, Integers
 
@@ -73,9 +73,6 @@ def log_bernoulli(chances: Floats, angles: Floats) -> tuple[Floats, Floats]:
 FACTOR_WORK = 40
 
 
-LONGEST_FFT = MOST_ENTRIES // 4
-
-
 def blocks(length: int, width: int) -> Iterator[slice]:
     """Cut rows of a given width into blocks that fit a processor's cache."""
     rows = max(2**13 // width, 1)
@@ -111,9 +108,10 @@ def chernoff_reach(
         power, best = 2 * power, reach
 
 
-def reach_of(variables: Bernoullis, values: Floats, cutoff: float) -> float:
-    """Bound the sum of the values of the successes from above."""
-    sizes, chances = variables.sizes, variables.chances
+def reaches_of(
+    sizes: Integers, chances: Floats, values: Floats, cutoff: float
+) -> tuple[float, float]:
+    """Bound the sum of the values of the successes, below and above."""
     log_success, log_failure = np.log(chances), np.log1p(-chances)
     mean = float(sizes * chances @ values)
 
@@ -121,27 +119,23 @@ def reach_of(variables: Bernoullis, values: Floats, cutoff: float) -> float:
         logs = np.logaddexp(log_failure, log_success + power * values)
         return float(sizes @ logs) - power * mean
 
-    deviation = math.sqrt(variables.variances @ values**2)
+    deviation = math.sqrt(sizes * chances * (1 - chances) @ values**2)
     scale = max(deviation / 4, float(np.abs(values).max(initial=1)))
-    return mean + chernoff_reach(log_moment, scale, cutoff)
+    below = chernoff_reach(lambda power: log_moment(-power), scale, cutoff)
+    return mean - below, mean + chernoff_reach(log_moment, scale, cutoff)
+
+
+LONGEST_FFT = MOST_ENTRIES // 4  # it holds four arrays at once
 
 
 class FourierGrid(NamedTuple):
     """The window for S - target, and the frequencies that resolve it."""
 
     low: int
-    high: int
     period: int
     stride: int
     cutoff: float
-
-
-def accuracy_cutoff(parts: Sequence[Bernoullis]) -> float:
-    """Return c such that e^-c is about 1e-15 of the tilted tail."""
-    of_count, _, of_sum = np.array([spread_of(part) for part in parts]).T
-    quotas = float(np.log1p(2.5 * np.sqrt(of_count)).sum())
-    sums = 2 + 2.5 * parts[0].tilt * math.sqrt(of_sum.sum())
-    return math.log(1e15 * sums * len(parts)) + quotas
+    deviation: float
 
 
 def fast_length(least: int) -> int:
@@ -150,58 +144,60 @@ def fast_length(least: int) -> int:
     return min(odd << ((least - 1) // odd).bit_length() for odd in odd_parts)
 
 
-def plan_grid(parts: Sequence[Bernoullis]) -> FourierGrid:
+def plan_grid(
+    urns: Sequence[Urn], k: int, parts: Sequence[Bernoullis]
+) -> FourierGrid:
     """Choose a period so long that aliasing is below e^-cutoff each side."""
-    cutoff, centre, unexplained = accuracy_cutoff(parts), 0.0, []
-    for part in parts:
-        slope = spread_of(part).slope
-        centre += slope * part.quota - part.target
-        unexplained.append(part.scores - slope * part.steps)
-    residuals = np.concatenate(unexplained)
-    pooled = parts[0]._replace(
-        sizes=np.concatenate([part.sizes for part in parts]),
-        chances=np.concatenate([part.chances for part in parts]),
+    of_count, slopes, of_sum = zip(*map(spread_of, parts))
+    deviation = math.sqrt(sum(of_sum))
+    cutoff = math.log(
+        1e15 * len(parts) * (2 + 2.5 * parts[0].tilt * deviation)
     )
-    least, greatest = map(sum, zip(*(part.limits for part in parts)))
-    low = math.floor(centre - reach_of(pooled, -residuals, cutoff))
-    high = math.ceil(centre + reach_of(pooled, residuals, cutoff))
-    low, high = max(low, least), min(high, greatest)
+    cutoff += sum(math.log1p(2.5 * math.sqrt(v)) for v in of_count)
 
-    length, stride = high - low + 1, 1
-    coarse = min(9 * np.abs(residuals).max() + 1000, LONGEST_FFT / 2)
+    lines = list(zip(parts, slopes))
+    centre = sum(slope * part.quota - part.target for part, slope in lines)
+    residuals = np.concatenate(
+        [p.scores - slope * p.steps for p, slope in lines]
+    )
+    sizes = np.concatenate([part.sizes for part in parts])
+    chances = np.concatenate([part.chances for part in parts])
+    below, above = reaches_of(sizes, chances, residuals, cutoff)
+    least, greatest = map(sum, zip(*(urn.support for urn in urns)))
+    low = max(math.floor(centre + below), least - k)
+    length = min(math.ceil(centre + above), greatest - k) - low + 1
+
+    stride, coarse = (
+        1,
+        min(9 * np.abs(residuals).max() + 1000, LONGEST_FFT / 2),
+    )
     while length > stride * coarse:
         stride *= 3
     period = stride * fast_length(-(-length // stride))
-    return FourierGrid(low, high, period, stride, cutoff)
+    return FourierGrid(low, period, stride, cutoff, deviation)
 
 
 def count_period(variables: Bernoullis, cutoff: float) -> int:
     """Return an odd number beyond the distance of H from its quota."""
-    steps, quota = variables.steps.astype(float), variables.quota
+    steps, _, sizes, chances, quota, *_ = variables
     if not steps.any():
         return 1
-    above = reach_of(variables, steps, cutoff) - quota
-    below = reach_of(variables, -steps, cutoff) + quota
-    return 1 + 2 * math.ceil(max(above, below) / 2)
-
-
-def fft_work(length: float) -> float:
-    """Price a fast Fourier transform."""
-    return length * math.log2(length)
-
-
-def fourier_work(scores: int, frequencies: int, period: int) -> float:
-    """Price the cheaper of adding the terms directly and the transform."""
-    by_fft = fft_work(period) if period <= LONGEST_FFT else math.inf
-    return min(FACTOR_WORK * scores * frequencies, by_fft)
+    below, above = reaches_of(sizes, chances, steps.astype(float), cutoff)
+    return 1 + 2 * math.ceil(max(above - quota, quota - below) / 2)
 
 
 def fourier_sums(
-    weights: Floats, scores: Integers, frequencies: Integers, period: int
+    weights: Floats,
+    scores: Integers,
+    frequencies: Integers,
+    period: int,
+    budget: Budget,
 ) -> Complexes:
     """Return the sum of weight * e^(2 pi i b score / period) for each b."""
     one_by_one = FACTOR_WORK * len(scores) * len(frequencies)
-    if fourier_work(len(scores), len(frequencies), period) < one_by_one:
+    by_fft = period * math.log2(period) if period <= LONGEST_FFT else math.inf
+    budget.spend(min(one_by_one, by_fft))
+    if by_fft < one_by_one:
         places = (-scores % period).astype(np.intp)
         spectrum = np.fft.rfft(np.bincount(places, weights, period))
         return spectrum[frequencies.astype(np.intp, copy=False)]
@@ -217,23 +213,17 @@ def unflipped_scores(variables: Bernoullis) -> Integers:
     return np.where(variables.steps < 0, -variables.scores, variables.scores)
 
 
-def resultants(
-    variables: Bernoullis, frequencies: Integers, period: int, budget: Budget
-) -> Complexes:
-    """Return the sum of variance * e^(i theta score) over the groups."""
-    scores = unflipped_scores(variables)
-    budget.spend(fourier_work(len(scores), len(frequencies), period))
-    return fourier_sums(variables.variances, scores, frequencies, period)
-
-
 def least_decay(
     variables: Bernoullis, frequencies: Integers, period: int, budget: Budget
 ) -> Floats:
     """Return the least value of D(omega, theta) over omega, for each theta."""
-    sums = resultants(variables, frequencies, period, budget)
+    weights, scores = variables.variances, unflipped_scores(variables)
+    sums = fourier_sums(weights, scores, frequencies, period, budget)
     aligned = np.abs(sums) if variables.steps.any() else sums.real
-    decay: Floats = np.maximum(variables.variances.sum() - aligned, 0)
-    return decay
+    return np.asarray(weights.sum() - aligned)
+
+
+FEWEST_FACTORS = 10  # for each frequency, when there is a quota to meet
 
 
 def strong_frequencies(
@@ -242,17 +232,13 @@ def strong_frequencies(
     """Return each b <= period / 2 whose decay may be below the cutoff."""
     greatest = sum(p.variances.sum() * (2 - p.steps.any()) for p in parts)
     if greatest <= grid.cutoff:
-        factors = 10 if parts[0].steps.any() else 1  # for each frequency
-        budget.require(
-            FACTOR_WORK * factors * grid.period, entries=3 * grid.period
-        )
+        factors = FEWEST_FACTORS if parts[0].steps.any() else 1
+        budget.require(FACTOR_WORK * factors * grid.period, 3 * grid.period)
         return np.arange(grid.period // 2 + 1, dtype=np.int64)
-    variance = sum(spread_of(part).of_sum for part in parts)
-    steepness = math.sqrt(variance / 2) * 2 * np.pi
+    steepness = grid.deviation * math.sqrt(2) * np.pi
     period = grid.period // grid.stride
-    # Until the slack is below the greatest decay, nothing can be discarded.
     blind = min(max(period, steepness / 2 / math.sqrt(greatest)), grid.period)
-    budget.require(fft_work(blind), entries=4 * blind)
+    budget.require(blind * math.log2(blind), entries=4 * blind)
     kept: Integers = np.arange(period // 2 + 1, dtype=np.int64)
     while True:
         decay = sum(least_decay(part, kept, period, budget) for part in parts)
@@ -265,33 +251,39 @@ def strong_frequencies(
         kept = kept[(kept >= 0) & (kept <= period // 2)]
 
 
-def best_omegas(
-    variables: Bernoullis, frequencies: Integers, period: int, budget: Budget
-) -> Floats:
-    """Return the omega at which the decay is least, for each theta."""
-    if not variables.steps.any():
-        return np.zeros(len(frequencies))
-    sums = resultants(variables, frequencies, period, budget)
-    return np.arctan2(-sums.imag, sums.real)
-
-
-def strong_offsets(variables: Bernoullis, count: int, cutoff: float) -> Floats:
-    """Return the offsets from the best omega that may not be negligible."""
-    offsets = 2 * np.pi / count * np.arange(-(count // 2), count // 2 + 1)
-    decay = variables.variances.sum() * (1 - np.maximum(np.cos(offsets), 0))
-    strong: Floats = offsets[decay <= cutoff]
-    return strong
-
-
 class Points(NamedTuple):
     """For each theta the omegas centre + offset, and which of them matter."""
 
-    frequencies: Integers
     thetas: Floats
     centres: Floats
     offsets: Floats
     strong: Booleans
     count_period: int
+
+
+def points_for(
+    variables: Bernoullis,
+    grid: FourierGrid,
+    frequencies: Integers,
+    budget: Budget,
+) -> Points:
+    """Choose the points at which phi may exceed e^-cutoff."""
+    count, weights = count_period(variables, grid.cutoff), variables.variances
+    offsets = 2 * np.pi / count * np.arange(-(count // 2), count // 2 + 1)
+    decay = weights.sum() * (1 - np.maximum(np.cos(offsets), 0))
+    offsets = offsets[decay <= grid.cutoff]
+    kept, width = len(frequencies), len(offsets)
+    budget.spend(kept * (2 * FACTOR_WORK + width), kept * (6 + width / 8))
+    centres = np.zeros(kept)
+    if variables.steps.any():
+        scores = unflipped_scores(variables)
+        centres -= np.angle(
+            fourier_sums(weights, scores, frequencies, grid.period, budget)
+        )
+    thetas = angles_of(frequencies, grid.period)
+    return Points(
+        thetas, centres, offsets, np.ones((kept, width), bool), count
+    )
 
 
 HARMONICS = 4
@@ -305,20 +297,27 @@ def harmonic_weights(variables: Bernoullis, harmonic: int) -> Floats:
         for r in range(max(harmonic, 1), HARMONICS + 1)
     )
     factor = (-1) ** harmonic if harmonic else 1 / 2
-    weights: Floats = factor * variables.sizes * series
-    return weights
+    return np.asarray(factor * variables.sizes * series)
 
 
-def screened(
-    variables: Bernoullis, grid: FourierGrid, points: Points
-) -> Booleans:
-    """Mark the points that the sharper bound cannot dismiss."""
-    frequencies, thetas, centres, offsets, strong, count = points
+def screen(
+    variables: Bernoullis,
+    grid: FourierGrid,
+    frequencies: Integers,
+    points: Points,
+    budget: Budget,
+) -> None:
+    """Unmark the points that the sharper bound dismisses."""
+    thetas, centres, offsets, strong, count = points
+    work = 3 * FACTOR_WORK * len(thetas) + 2 * strong.size
+    budget.spend(work, entries=16 * len(thetas) + strong.size / 8)
     scores, turn = unflipped_scores(variables), 1 + chord(centres)
     sums = np.empty((len(thetas), HARMONICS), complex)
     for r in range(1, HARMONICS + 1):
         weights = harmonic_weights(variables, r)
-        found = fourier_sums(weights, r * scores, frequencies, grid.period)
+        found = fourier_sums(
+            weights, r * scores, frequencies, grid.period, budget
+        )
         sums[:, r - 1] = found * turn**r
     waves = 1 + chord(np.outer(-offsets, np.arange(1, HARMONICS + 1)))
     share = 2 * strong.size / (grid.period * count)
@@ -328,58 +327,40 @@ def screened(
     for rows in blocks(len(thetas), len(offsets) // 4 + 1):
         decay = sums[rows].view(float) @ waves.view(float).T
         strong[rows] = decay <= needed[rows, None]
-    return strong
 
 
-def points_for(
-    variables: Bernoullis,
-    grid: FourierGrid,
-    frequencies: Integers,
-    budget: Budget,
-) -> Points:
-    """Choose the points at which phi is evaluated."""
-    count, groups = count_period(variables, grid.cutoff), len(variables.sizes)
-    offsets = strong_offsets(variables, count, grid.cutoff)
-    shape = kept, width = len(frequencies), len(offsets)
-    budget.spend(kept * (2 * FACTOR_WORK + width), kept * (6 + width / 8))
-    centres = best_omegas(variables, frequencies, grid.period, budget)
-    thetas, every = angles_of(frequencies, grid.period), np.ones(shape, bool)
-    points = Points(frequencies, thetas, centres, offsets, every, count)
-    work = HARMONICS * fourier_work(groups, kept, grid.period)
-    work += kept * (3 * FACTOR_WORK + 2 * width) + 150_000
-    unscreened = FACTOR_WORK * every.size * groups
-    may_decay = variables.variances.sum() > grid.cutoff / 4
-    if may_decay and (kept > 200 or groups < 1000) and 2 * work < unscreened:
-        budget.spend(work, entries=kept * (16 + width / 8))
-        return points._replace(strong=screened(variables, grid, points))
-    return points
+def is_worth_screening(
+    variables: Bernoullis, points: Points, cutoff: float
+) -> bool:
+    """Say whether the sharper bound should save more than it costs."""
+    (kept, width), groups = points.strong.shape, len(variables.sizes)
+    is_costly = width > 2 * HARMONICS and kept * width * groups > 10_000
+    may_decay = float(variables.variances.sum()) > cutoff / 4
+    return is_costly and may_decay and (kept > 200 or groups < 1000)
 
 
-LogTransform = Callable[[slice, Floats, Floats], Complexes]
-
-
-def average_over_omega(points: Points, log_phi: LogTransform) -> Complexes:
-    """Return g at each theta, given log phi at the points of a block."""
+def average_over_omega(
+    points: Points, log_phi: Callable[[Floats, Floats], Complexes]
+) -> Complexes:
+    """Return g at each theta, given log phi as a function of the points."""
     g = np.zeros(len(points.thetas), complex)
     width = int(points.strong.sum()) // len(g) + len(points.offsets) // 32 + 1
     for rows in blocks(len(g), width):
         row, column = points.strong[rows].nonzero()
         omegas = points.centres[rows][row] + points.offsets[column]
-        logs = log_phi(rows, omegas, points.thetas[rows][row])
+        logs = log_phi(omegas, points.thetas[rows][row])
         values = np.exp(logs.real) * (1 + chord(logs.imag))
         np.add.at(g[rows], row, values / points.count_period)
     return g
 
 
 def direct_transform(
-    variables: Bernoullis, grid: FourierGrid, points: Points, budget: Budget
+    variables: Bernoullis, points: Points, cutoff: float, budget: Budget
 ) -> Complexes:
     """Return g at each theta, evaluating every group at every point."""
     factors = int(points.strong.sum()) * (len(variables.sizes) + 2)
     budget.spend(FACTOR_WORK * factors)
-    return average_over_omega(
-        points, lambda rows, *point: log_transform(variables, *point)
-    )
+    return average_over_omega(points, partial(log_transform, variables))
 
 
 def tilted_tail(
@@ -396,30 +377,30 @@ def tilted_tail(
     return tail
 
 
-Transform = Callable[[Bernoullis, FourierGrid, Points, Budget], Complexes]
+Transform = Callable[[Bernoullis, Points, float, Budget], Complexes]
+FEWEST_PASSES = 60  # over the groups, even for a single peak
 
 
-def log_total_tail(
-    urns: tuple[Urn, ...], k: int, transform: Transform, budget: Budget
+def log_tail_by_inversion(
+    urns: tuple[Urn, ...],
+    k: int,
+    budget: Budget,
+    transform: Transform = direct_transform,
 ) -> float:
     """Return log P(T <= k), where T is the total over independent urns."""
     groups = sum(len(urn.sizes) for urn in urns)
-    budget.require(60 * FACTOR_WORK * groups)  # about the least it ever takes
-    pay_for_tilt(urns, budget)
-    parts = tilted_together(urns, k)
-    grid = plan_grid(parts)
+    budget.require(FEWEST_PASSES * FACTOR_WORK * groups)
+    parts = tilted_variables(urns, k, budget)
+    grid = plan_grid(urns, k, parts)
     if grid.cutoff > 600 or grid.period > 2**60:  # past what our types hold
         raise OverBudget
     frequencies = strong_frequencies(parts, grid, budget)
     g, log_scale = np.ones(len(frequencies), complex), 0.0
     for urn, part in zip(urns, parts):
         points = points_for(part, grid, frequencies, budget)
-        g *= transform(part, grid, points, budget)
+        if is_worth_screening(part, points, grid.cutoff):
+            screen(part, grid, frequencies, points, budget)
+        g *= transform(part, points, grid.cutoff, budget)
         log_scale += log_untilted(urn, part, tail=1)
     tail = tilted_tail(g, frequencies, grid, parts[0].tilt)
     return log_scale + math.log(tail)
-
-
-def log_tail_by_inversion(urn: Urn, k: int, budget: Budget) -> float:
-    """Return log P(T <= k), for k from the least sum to below the greatest."""
-    return log_total_tail((urn,), k, direct_transform, budget)

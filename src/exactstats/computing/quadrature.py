@@ -11,15 +11,20 @@ Generated from book/computing/quadrature.md: edit it there.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
+from numpy.typing import NDArray
 
+from exactstats.computing.budget import Budget
 from exactstats.computing.inversion import (
+    FACTOR_WORK,
     Complexes,
     Points,
+    average_over_omega,
     blocks,
+    chord,
     log_transform,
 )
 from exactstats.computing.tilting import Bernoullis, only
@@ -28,7 +33,7 @@ from exactstats.support.basics import Floats, Integers
 
 def weighted_scores(
     scores: Integers, sizes: Integers, count: int
-) -> tuple[Floats, Floats]:
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return scores and weights with the same sums of powers below `count`."""
     middle, radius = (scores.max() + scores.min()) / 2, np.ptp(scores) / 2
     sums = np.zeros(count)
@@ -43,21 +48,11 @@ def weighted_scores(
 
 def nodes_for(members: Bernoullis, count: int) -> Bernoullis:
     """Replace variables that share a step by `count` weighted groups."""
-    # Typed as Any, because Bernoullis is declared to hold whole numbers.
-    found: tuple[Any, Any] = weighted_scores(
-        members.scores, members.sizes, count
-    )
-    scores, weights = found
+    scores, weights = weighted_scores(members.scores, members.sizes, count)
     odds = members.chances[0] / (1 - members.chances[0])
     odds = odds * np.exp(-members.tilt * (scores - members.scores[0]))
-    return members._replace(
-        steps=np.full(count, members.steps[0]),
-        scores=scores,
-        sizes=weights,
-        chances=odds / (1 + odds),
-        quota=0,
-        target=0,
-    )
+    steps, chances = np.full(count, members.steps[0]), odds / (1 + odds)
+    return Bernoullis(steps, scores, weights, chances, 0, 0, members.tilt, 0)
 
 
 def nodes_needed(items: int, cutoff: float) -> int:
@@ -73,64 +68,87 @@ def points_seen(
     return omegas + parity * half_turns, thetas - half_turns
 
 
-def large_bins(
-    variables: Bernoullis, rate: float, least: int
-) -> list[Integers]:
-    """Return the groups in each bin that has at least `least` of them."""
-    ranges = np.floor(variables.scores * (8 * rate / np.pi)).astype(np.int64)
-    keys = 4 * ranges + 2 * (variables.scores % 2) + (variables.steps > 0)
-    order = keys.argsort(kind="stable")
-    _, starts, lengths = np.unique(
-        keys[order], return_index=True, return_counts=True
-    )
-    large = lengths >= least
-    runs = zip(starts[large], lengths[large])
-    return [order[start : start + length] for start, length in runs]
-
-
-def widest_angle(
-    members: Bernoullis, centres: Floats, thetas: Floats
-) -> float:
-    """Return how far the bin's middle angle strays from a whole turn."""
-    middle = (members.scores.max() + members.scores.min()) / 2
-    omegas, seen = points_seen(members.scores[0] % 2, centres, thetas)
-    angles = members.steps[0] * omegas + seen * middle
-    return math.acos(np.cos(angles).min())
-
-
-class Nodes(NamedTuple):
-    """The nodes for some bins, each with the parity of its scores."""
-
-    bins: list[tuple[int, Bernoullis]]
-
-    def groups(self) -> int:
-        """Count the groups to be evaluated at each point."""
-        return sum(len(members.sizes) for _, members in self.bins)
-
-    def log_transform(self, omegas: Floats, thetas: Floats) -> Complexes:
-        """Return their part of log phi."""
-        logs = np.zeros(omegas.shape, dtype=complex)
-        for parity, members in self.bins:
-            logs += log_transform(
-                members, *points_seen(parity, omegas, thetas)
-            )
-        return logs
+def is_smooth(ends: Bernoullis, points: Points) -> bool:
+    """Say whether nodes may replace the groups between two ends."""
+    first, last = ends.scores.tolist()
+    centres, thetas = points_seen(first % 2, points.centres, points.thetas)
+    move = math.hypot(ends.tilt, np.abs(thetas).max()) * abs(last - first) / 2
+    rarity = float(np.log(1 / ends.chances - 1).mean())
+    if rarity > np.pi / 2:
+        return move <= min(rarity, 3 * np.pi) / 8
+    angles = ends.steps[0] * centres + thetas * (first + last) / 2
+    widest = math.acos(np.cos(angles).min()) + float(points.offsets.max())
+    return move <= np.pi / 16 and widest <= np.pi / 2
 
 
 def condensed(
     variables: Bernoullis, points: Points, cutoff: float
-) -> tuple[Nodes, Bernoullis]:
+) -> tuple[list[tuple[int, Bernoullis]], Bernoullis]:
     """Return nodes for the bins that allow it, and the other variables."""
-    thetas, centres, offsets = points.thetas, points.centres, points.offsets
     count = nodes_needed(int(variables.sizes.sum()) or 1, cutoff)
-    if len(variables.sizes) < 8 * count or not variables.steps.all():
-        return Nodes([]), variables
-    fastest = float(np.minimum(thetas, np.pi - thetas).max())
-    rate = math.hypot(variables.tilt, fastest)
-    replaced, stays = [], np.ones(len(variables.sizes), dtype=bool)
-    for groups in large_bins(variables, rate, 2 * count):
-        members = only(variables, groups)
-        if widest_angle(members, centres, thetas) + offsets.max() <= np.pi / 2:
-            replaced.append((members.scores[0] % 2, nodes_for(members, count)))
+    if len(variables.sizes) < 8 * count:
+        return [], variables
+    kinds = variables.steps * (1 + variables.scores % 2)
+    bins = [np.flatnonzero(kinds == kind) for kind in (-2, -1, 1, 2)]
+    nodes, stays = [], np.ones(len(kinds), bool)
+    while bins:
+        groups = bins.pop()
+        if len(groups) < 2 * count:
+            continue
+        if is_smooth(only(variables, groups[[0, -1]]), points):
+            members = only(variables, groups)
+            nodes.append((members.scores[0] % 2, nodes_for(members, count)))
             stays[groups] = False
-    return Nodes(replaced), only(variables, stays)
+        else:
+            bins += np.array_split(groups, 2)
+    return nodes, only(variables, stays)
+
+
+def log_by_multiplying(
+    variables: Bernoullis, omegas: Floats, thetas: Floats
+) -> Complexes:
+    """Return the log of the factors' product, for a few hundred items."""
+    groups = np.arange(len(variables.sizes))
+    items = groups.repeat(variables.sizes.astype(np.intp))
+    distinct, row = np.unique(thetas, return_inverse=True)
+    turns = 1 + chord(np.outer(variables.scores, distinct))
+    turns *= variables.chances[:, None]
+    by_step = 1 + chord(np.outer([0, 1, -1], omegas))
+    product = np.ones(len(omegas), complex)
+    for rows in blocks(len(items), len(omegas) or 1):
+        chosen = items[rows]
+        factors = turns[chosen][:, row] * by_step[variables.steps[chosen]]
+        factors += 1 - variables.chances[chosen, None]
+        product *= factors.prod(axis=0)
+    return np.log(product + 1e-300)
+
+
+MULTIPLICATION_WORK = 6
+
+
+def condensed_transform(
+    variables: Bernoullis, points: Points, cutoff: float, budget: Budget
+) -> Complexes:
+    """Return g, giving each group its cheapest safe treatment."""
+    strong, thetas = int(points.strong.sum()), points.strong.any(axis=1).sum()
+    is_small = variables.sizes <= 3
+    is_small &= (
+        20 <= variables.sizes @ is_small <= 1000 and strong > 3 * thetas
+    )
+    small = only(variables, is_small)
+    nodes, rest = condensed(only(variables, ~is_small), points, cutoff)
+    groups = len(rest.sizes) + sum(len(each.sizes) for _, each in nodes)
+    each_item = MULTIPLICATION_WORK * strong + FACTOR_WORK * thetas
+    budget.spend(
+        FACTOR_WORK * strong * (groups + 2) + each_item * small.sizes.sum()
+    )
+
+    def log_phi(omegas: Floats, thetas: Floats) -> Complexes:
+        logs = log_transform(rest, omegas, thetas)
+        for parity, each in nodes:
+            logs += log_transform(each, *points_seen(parity, omegas, thetas))
+        if len(small.sizes):
+            logs += log_by_multiplying(small, omegas, thetas)
+        return logs
+
+    return average_over_omega(points, log_phi)

@@ -17,7 +17,6 @@ import numpy as np
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.distributions import Curve
 from exactstats.computing.inversion import (
-    FourierGrid,
     angles_of,
     direct_transform,
     least_decay,
@@ -39,7 +38,7 @@ def shape_of(parts: Sequence[Bernoullis]) -> tuple[float, float]:
     """Return the tilted sum's skewness, and the dominance of single items."""
     second = third = fourth = 0.0
     for part in parts:
-        residuals = part.scores - spread_of(part).slope * part.steps
+        residuals = part.scores - spread_of(part)[1] * part.steps
         squares = part.variances * residuals**2
         second += squares.sum()
         third += squares * (1 - 2 * part.chances) @ residuals
@@ -47,31 +46,26 @@ def shape_of(parts: Sequence[Bernoullis]) -> tuple[float, float]:
     return third / second**1.5, fourth / second**2
 
 
-def saddlepoint_scores(urns: Urns, k: int) -> tuple[float, float]:
-    """Return w and its correction, for k + 1/2 at most the mean."""
-    parts = tilted_together(urns, k)
-    tilt, spreads = parts[0].tilt, [spread_of(part) for part in parts]
+def saddlepoint_scores(
+    urns: Urns, parts: Sequence[Bernoullis]
+) -> tuple[float, float]:
+    """Return w and its correction, from the tilted variables."""
+    tilt, (of_count, _, of_sum) = parts[0].tilt, zip(*map(spread_of, parts))
     w = math.sqrt(max(-2 * sum(part.log_bound for part in parts) - tilt, 0))
     if w <= 0.01:
         return w, -shape_of(parts)[0] / 6
-    deviation = math.sqrt(sum(spread.of_sum for spread in spreads))
-    log_u = math.log(2 * math.sinh(tilt / 2) * deviation)
-    for urn, spread in zip(urns, spreads):
+    log_u = math.log(2 * math.sinh(tilt / 2) * math.sqrt(sum(of_sum)))
+    for urn, variance in zip(urns, of_count):
         if urn.draws is not None:
             untilted = urn.draws * (1 - urn.share)
-            log_u += math.log(max(spread.of_count, 1e-300) / untilted) / 2
+            log_u += math.log(max(variance, 1e-300) / untilted) / 2
     return w, (log_u - math.log(w)) / w
-
-
-def saddlepoint_log_tail(urns: Urns, k: int) -> float:
-    """Approximate log P(T <= k), for k + 1/2 at most the mean."""
-    return log_normal_tail(sum(saddlepoint_scores(urns, k)))
 
 
 def roughness(parts: Sequence[Bernoullis]) -> float:
     """Estimate the relative error of a smooth curve for the tilted tail."""
     period = 2**19 if len(parts) < 10 else 2**15
-    deviation = math.sqrt(sum(spread_of(part).of_sum for part in parts))
+    deviation = math.sqrt(sum(spread_of(part)[2] for part in parts))
     frequencies = np.arange(min(period // 16, int(2 * np.pi * deviation) + 1))
     decay = np.zeros(len(frequencies))
     for part in parts:
@@ -89,10 +83,8 @@ def trusted_log_tail(urns: Urns, k: int) -> float:
     is_upper = 2 * k + 1 > 2 * sum(urn.mean for urn in urns)
     if is_upper:
         urns, k = tuple(map(mirrored, urns)), -k - 1
-    parts, (w, correction) = (
-        tilted_together(urns, k),
-        saddlepoint_scores(urns, k),
-    )
+    parts = tilted_together(urns, k, slack=1e-11)
+    w, correction = saddlepoint_scores(urns, parts)
     log_tail = log_normal_tail(w + correction)
     lopsided = max(4 * correction**2, shape_of(parts)[1] / 70)
     error = max(roughness(parts), lopsided / max(1, w * w / 12) ** 2)
@@ -108,8 +100,6 @@ def trusted_log_tail(urns: Urns, k: int) -> float:
 
 def variance_of(urn: Urn) -> Fraction:
     """Return the variance of T, as a fraction so that it cannot overflow."""
-    if urn.support[0] == urn.support[1]:
-        return Fraction(0)
     scores, factor = urn.scores, urn.share * (1 - urn.share)
     if urn.draws is not None:
         scores = scores - int(urn.mean / urn.draws)
@@ -161,15 +151,15 @@ def smoothed_curve(urns: Urns, budget: Budget) -> Curve:
     urns, base, scale = coarsened(urns, 64)
     k = math.ceil(sum(urn.mean for urn in urns))
     parts = tilted_together(urns, k)
-    low, high, _, _, cutoff = plan_grid(parts)
-    period = (high - low) * 11 // 10 + 1000  # with room for the blur
-    grid = FourierGrid(low, high, period, 1, cutoff)
-    first, frequencies = (low + high - period) // 2, np.arange(500)
+    grid = plan_grid(urns, k, parts)
+    margin = grid.period // 20 + 500  # room for the blur
+    first, period = grid.low - margin, grid.period + 2 * margin
+    grid, frequencies = grid._replace(period=period), np.arange(500)
     thetas = angles_of(frequencies, period)
     g = np.exp(-1j * thetas * first - (frequencies / 125) ** 2)
     for part in parts:
         points = points_for(part, grid, frequencies, budget)
-        factor = direct_transform(part, grid, points, budget)
+        factor = direct_transform(part, points, grid.cutoff, budget)
         g *= factor / abs(factor[0])
     heights = np.maximum(np.fft.irfft(g.conj(), 1000), 0)
     step = float(scale) * period / 1000

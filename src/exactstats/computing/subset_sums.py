@@ -11,6 +11,7 @@ Generated from book/computing/subset_sums.md: edit it there.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -19,7 +20,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstats.computing.budget import Budget
+from exactstats.computing.arrays import (
+    sort_and_merge,
+    without_overflow,
+)
+from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.log_concave import pascal_row
 from exactstats.support.basics import Floats, Integers
 
@@ -56,27 +61,34 @@ class Urn:
     @cached_property
     def support(self) -> tuple[int, int]:
         """The least and the greatest value of T."""
+        whole = int(self.sizes @ self.scores)
         if self.draws is None:
-            low, high = np.minimum(self.scores, 0), np.maximum(self.scores, 0)
-            return int(self.sizes @ low), int(self.sizes @ high)
-        up_to = self.sizes.cumsum()
-        low, high = (
-            np.minimum(np.maximum(self.draws - before, 0), self.sizes)
-            for before in (up_to - self.sizes, self.total - up_to)
-        )
-        return int(low @ self.scores), int(high @ self.scores)
+            negative = int(self.sizes @ np.minimum(self.scores, 0))
+            return negative, whole - negative
+        taken, left = least_sums(self, [self.draws, self.total - self.draws])
+        return int(taken), whole - int(left)
+
+
+def least_sums(urn: Urn, items: Integers | list[int]) -> NDArray[Any]:
+    """Add up the lowest scores, for each of several numbers of items."""
+    ends, totals = urn.sizes.cumsum(), (urn.sizes * urn.scores).cumsum()
+    last = ends.searchsorted(items)
+    return np.asarray(totals[last] - (ends[last] - items) * urn.scores[last])
+
+
+def urn_of(
+    scores: NDArray[Any], weights: Integers | None, draws: int | None
+) -> Urn:
+    """Tally whole scores, leaving out any that have no weight."""
+    weights = np.ones(len(scores), np.int64) if weights is None else weights
+    scores = without_overflow(scores, 2 * int(weights.sum()))
+    places, sizes = sort_and_merge(scores, weights.astype(np.int64))
+    return Urn(scores[places[sizes > 0]], sizes[sizes > 0], draws)
 
 
 def mirrored(urn: Urn) -> Urn:
     """Return the urn whose sum is distributed as -T."""
     return Urn(-urn.scores[::-1], urn.sizes[::-1], urn.draws)
-
-
-def without_overflow(scores: NDArray[Any], items: int) -> NDArray[Any]:
-    """Hold scores in 64 bits if that many of them can safely be added."""
-    largest = max(-int(scores[0]), int(scores[-1])) if len(scores) else 0
-    fits = largest * max(items, 2) < 2**62
-    return scores.astype(np.int64 if fits else object, copy=False)
 
 
 def simplest(urn: Urn) -> tuple[Urn, int, int]:
@@ -113,20 +125,22 @@ def count_bits(total: int, draws: int | None) -> float:
     return (math.lgamma(total + 1) - fewer) / math.log(2)
 
 
-def count_type(bits: float) -> type:
-    """Return the fastest integer type that holds a count of this length."""
-    return np.int64 if bits < 62 else object
+def counts_of_any_size(scores: list[int], number_type: type) -> NDArray[Any]:
+    """Count the subsets with the sums 0, 1, ...; no score is negative."""
+    counts: NDArray[Any] = np.zeros(sum(scores) + 1, number_type)
+    counts[0] = length = 1
+    for score in scores:
+        counts[score : score + length] += counts[:length]
+        length += score
+    return counts
 
 
-def sum_reaches(shifts: Integers, most: int | None) -> Integers:
+def sum_reaches(shifts: Integers, most: int) -> Integers:
     """Bound how far the sums reach, down and up, after each item."""
     moves = np.maximum(np.array([-shifts, shifts]), 0)
-    reaches = moves.cumsum(axis=-1)
-    if most is not None:
-        largest = np.maximum.accumulate(moves, axis=-1)
-        np.minimum(reaches, most * largest, out=reaches)
-    widest: Integers = reaches.max(axis=1)
-    return widest
+    largest = np.maximum.accumulate(moves, axis=-1)
+    reaches = np.minimum(moves.cumsum(axis=-1), most * largest)
+    return np.asarray(reaches.max(axis=1))
 
 
 def windows_of(lines: NDArray[Any], length: int) -> NDArray[Any]:
@@ -138,30 +152,31 @@ def windows_of(lines: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 def subset_counts(
-    scores: Integers, most: int | None, number_type: type
+    scores: Integers, most: int, number_type: type
 ) -> tuple[NDArray[Any], int]:
     """Count subsets by [urn, sum, size], and say where the sum 0 lies."""
     urns, alone = np.arange(len(scores)), len(scores) == 1
     shifts = scores[urns[:, None], np.abs(scores).argsort()]
     downs, ups = sum_reaches(shifts, most).tolist()
-    step, width = (0, 1) if most is None else (1, most + 1)
-    margin = max(map(abs, shifts[:, -1].tolist())) + 1
+    width, margin = most + 1, max(map(abs, shifts[:, -1].tolist())) + 1
     zero, sums = margin + downs[-1], downs[-1] + ups[-1] + 1
     length = (sums + 2 * margin) * width
-    shape = (length,) if alone else (len(urns), length)
-    old: NDArray[Any] = np.zeros(shape, number_type)
-    new = np.zeros(shape, number_type) if alone else old
+    old = np.zeros(length if alone else (len(urns), length), number_type)
+    new = np.zeros(length, number_type) if alone else old
     old[..., zero * width] = 1
-    jumps = shifts * width + step
+    jumps = shifts * width + 1
     steps = zip(jumps[0].tolist() if alone else jumps.T, downs, ups)
     for done, (jump, down, up) in enumerate(steps):
         first, end = (zero - down) * width, (zero + up + 1) * width
         if alone:
-            moved = old[first - jump : end - jump]
+            np.add(
+                old[first:end], old[first - jump : end - jump], new[first:end]
+            )
         else:
-            moved = windows_of(old, end - first)[urns, first - jump]
-        np.add(old[..., first:end], moved, out=new[..., first:end])
-        if step and done >= width - 1:  # Only the empty subset has size 0.
+            new[:, first:end] += windows_of(old, end - first)[
+                urns, first - jump
+            ]
+        if done >= most:  # Only the empty subset has size 0.
             new[..., first:end:width] = 0
             new[..., zero * width] = 1
         old, new = new, old
@@ -169,30 +184,43 @@ def subset_counts(
     return table[:, margin : margin + sums], downs[-1]
 
 
-ITEM_WORK, FLOAT_ADDITION = 2000, 1
+def tabulated(
+    items: Sequence[int], draws: int | None, number_type: type
+) -> tuple[NDArray[Any], int, int]:
+    """Count the outcomes with the sums first + unit * i, from sorted items."""
+    middle = items[len(items) // 2] if draws else 0
+    unit = math.gcd(*[item - middle for item in items]) or 1
+    shifts = [(item - middle) // unit for item in items]
+    if draws is None:
+        counts = counts_of_any_size(list(map(abs, shifts)), number_type)
+        return counts, sum([item for item in items if item < 0]), unit
+    table, zero = subset_counts(
+        np.array([shifts], np.int64), draws, number_type
+    )
+    return table[0, :, draws], draws * middle - unit * zero, unit
+
+
+ITEM_WORK = 2000
+FINISHING_PASSES = 10  # to make a table and to read it
 
 
 def addition_work(bits: float) -> float:
     """Price the exact addition of two counts that are held in arrays."""
-    return 1 if count_type(bits) is np.int64 else 20 + bits / 25
-
-
-def table_entries(scores: Integers, most: int | None) -> float:
-    """Bound the size of the table that `subset_counts` makes for one urn."""
-    sums = float(np.abs(scores).sum())
-    if most is None:
-        return sums
-    span = scores.item(-1) - scores.item(0)
-    return (min(sums, most * span) + 1) * (most + 1)
+    return 1 if bits < 62 else 20 + bits / 25
 
 
 def pay_for_table(
-    items: int, entries: float, addition: float, budget: Budget
+    items: Integers, most: int | None, addition: float, budget: Budget
 ) -> None:
     """Pay for passes over a table that is a quarter full on average."""
-    passes = items / 4 + 10  # the ten are for making and reading it
-    memory = entries * (3 if addition < 2 else 3 + addition / 4)
-    budget.spend(items * ITEM_WORK + passes * entries * addition, memory)
+    middle = 0 if most is None else items[len(items) // 2]
+    entries = float(np.abs(items - middle).sum())
+    if most is not None:
+        span = items.item(-1) - items.item(0)
+        entries = (min(entries, most * span) + 1) * (most + 1)
+    additions = (len(items) / 4 + FINISHING_PASSES) * entries
+    memory = entries * (3 + addition // 4)
+    budget.spend(len(items) * ITEM_WORK + additions * addition, memory)
 
 
 class HalfTable:
@@ -269,24 +297,16 @@ def counts_by_halves(
 MOST_ITEMS = 1000  # 2**1000 is near the largest float
 
 
-def log_tails_by_halves(
-    urn: Urn, draws: Integers, limits: Integers, budget: Budget
-) -> Floats:
-    """Return log P(T <= limit) for each of several numbers of draws."""
-    total, cut = urn.total, urn.total // 2
-    budget.require(0 if 2 <= total <= MOST_ITEMS else math.inf)
-    scores = urn.scores.repeat(urn.sizes.astype(np.intp))[None]
-    most = min(int(np.minimum(draws, total - draws).max()), (cut + 1) // 2)
-    halves = scores[:, :cut], scores[:, cut:]
-    entries = sum(table_entries(h - h[0, h.size // 2], most) for h in halves)
-    # Each further question reads the tables once more, like three items.
-    pay_for_table(cut + 6 * len(draws), entries, FLOAT_ADDITION, budget)
-    counts = counts_by_halves(scores, 0 * draws, draws, limits)
-    outcomes = [float(math.comb(total, m)) for m in draws.tolist()]
-    return np.log(counts / outcomes)
-
-
 def log_tail_by_halves(urn: Urn, k: int, budget: Budget) -> float:
     """Return log P(T <= k), for a fixed number of draws."""
-    draws, limits = np.array([[urn.draws], [k]], np.int64)
-    return float(log_tails_by_halves(urn, draws, limits, budget)[0])
+    if urn.draws is None or not 2 <= urn.total <= MOST_ITEMS:
+        raise OverBudget
+    items, cut = urn.scores.repeat(urn.sizes.astype(np.intp)), urn.total // 2
+    most = min(urn.draws, urn.total - urn.draws, (cut + 1) // 2)
+    price = Budget()  # so that a refusal names the price of both tables
+    for half in items[:cut], items[cut:]:
+        pay_for_table(half, most, 1, price)
+    budget.spend(price.spent)
+    question = np.array([[0], [urn.draws], [k]], np.int64)
+    count = counts_by_halves(items[None], *question)[0]
+    return math.log(count / outcome_count(urn))

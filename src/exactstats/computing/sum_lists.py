@@ -18,19 +18,22 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstats.computing.arrays import sort_and_merge
+from exactstats.computing.arrays import (
+    runs_of,
+    sort_and_merge,
+    whole_type,
+    without_overflow,
+)
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.subset_sums import (
     Urn,
     addition_work,
     count_bits,
-    count_type,
     pay_for_table,
-    simplest,
-    subset_counts,
-    table_entries,
+    tabulated,
 )
 from exactstats.ranks.ties import binomial_run
+from exactstats.support.basics import Integers
 
 
 class Listing(NamedTuple):
@@ -42,8 +45,8 @@ class Listing(NamedTuple):
 
 def nothing_drawn(largest_key: int, bits: float) -> Listing:
     """Start a list, in types that will hold all its keys and counts."""
-    key_type = count_type(largest_key.bit_length())
-    return Listing(np.zeros(1, key_type), np.ones(1, count_type(bits)))
+    counts = np.ones(1, whole_type(2 ** min(bits, 64)))
+    return Listing(np.zeros(1, whole_type(largest_key)), counts)
 
 
 def entry_work(listing: Listing) -> float:
@@ -53,119 +56,120 @@ def entry_work(listing: Listing) -> float:
     return 25 + 120 * keys + 100 * counts + digits**2 / 2
 
 
+CONVOLUTION_WORK = 40_000  # the calls of NumPy, however short the lists
+
+
 def convolved(
-    first: Listing, second: Listing, budget: Budget, stop: int | None = None
+    first: Listing, second: Listing, wanted: range, budget: Budget
 ) -> Listing:
-    """List the sums of a key from each list that are below `stop`."""
-    offsets, factors = second.keys.tolist(), second.counts.tolist()
-    lengths = [len(first.keys)] * len(offsets)
-    if stop is not None:
-        lengths = [int(first.keys.searchsorted(stop - o)) for o in offsets]
-    price, entries = entry_work(first), sum(lengths)
-    work = price * entries + 3000 * len(offsets) + 15_000
-    budget.spend(work, entries * (7 + price / 10))
-    keys = np.concatenate(
-        [first.keys[:n] + offset for offset, n in zip(offsets, lengths)]
+    """List the wanted sums of a key from each list, in the first's types."""
+    offsets = second.keys.astype(first.keys.dtype)
+    factors = second.counts.astype(first.counts.dtype)
+    starts = first.keys.searchsorted(wanted.start - offsets)
+    lengths = first.keys.searchsorted(wanted.stop - offsets) - starts
+    price, entries = entry_work(first), int(lengths.sum(dtype=np.int64))
+    budget.spend(
+        CONVOLUTION_WORK + price * entries, entries * (7 + price / 10)
     )
-    counts = np.concatenate(
-        [first.counts[:n] * factor for factor, n in zip(factors, lengths)]
-    )
+    copy, place = runs_of(lengths, starts)
+    keys = first.keys[place] + offsets[copy]
+    counts = first.counts[place] * factors[copy]
+    del copy, place  # to make room for the sort
     kept, totals = sort_and_merge(keys, counts, "stable")
     return Listing(keys[kept], totals)
 
 
-def subsets_of(
-    urn: Urn, stride: int, start: Listing, budget: Budget
-) -> Listing:
-    """List the subsets by the key size * stride + sum; no score is below 0."""
-    listing, counted = start, urn.draws is not None
-    most = urn.total if urn.draws is None else urn.draws
-    groups = zip(urn.scores.tolist(), urn.sizes.tolist())
-    for done, (score, size) in enumerate(groups):
-        to_come = (len(urn.sizes) - done) * len(listing.keys)
-        taken = min(size, most)
-        binomial_work = taken * count_bits(size, min(taken, size // 2))
-        budget.require(to_come * entry_work(listing) + binomial_work)
-        choices = binomial_run(size, 0, taken)
-        keys = [i * (counted * stride + score) for i in choices]
-        counts = list(choices.values())
-        group = Listing(np.array(keys, object), np.array(counts, object))
-        stop = (most + 1) * stride if counted else None
-        listing = convolved(listing, group, budget, stop)
+def by_size(listing: Listing, stride: int, draws: int) -> list[Listing]:
+    """Cut a list into the subsets of each size from 0 to `draws`."""
+    keys, counts = listing
+    cuts = keys.searchsorted(np.arange(draws + 2).astype(keys.dtype) * stride)
+    return [Listing(keys[a:b], counts[a:b]) for a, b in pairwise(cuts)]
+
+
+def require_list(part: Urn, price: float, budget: Budget) -> None:
+    """Refuse to list some groups' subsets if that is hopeless."""
+    groups = len(part.sizes)
+    most = part.total if part.draws is None else min(part.draws, part.total)
+    span = int(part.scores[-1]) - int(part.scores[0]) if groups else 0
+    cells = (most + 1) * (min(most, part.total // 2) * span // 6 + 1)
+    if part.draws is None:
+        cells = min(cells, part.support[1] + 1)
+    choices = np.log2(np.minimum(part.sizes, most) + 1).sum()
+    bits = min(choices, count_bits(groups + most, most), math.log2(cells), 100)
+    passes = max((groups - bits) / 3, 1)
+    budget.require(
+        CONVOLUTION_WORK * groups + price * passes * 2**bits, 2**bits
+    )
+
+
+def subsets_of(urn: Urn, groups: Integers, budget: Budget) -> Listing:
+    """List what these groups of a simplified urn may give to a draw."""
+    stride, draws = urn.support[1] + 1, urn.draws or 0
+    bits = count_bits(urn.total, urn.draws)
+    listing = nothing_drawn(2 * (draws + 1) * stride, bits)
+    groups = groups[urn.sizes[groups].argsort(kind="stable")]
+    free = np.sort(groups[: len(urn.sizes) - bool(draws)])
+    price = entry_work(listing) + (bits / 30) ** 2 / 2
+    require_list(
+        Urn(urn.scores[free], urn.sizes[free], urn.draws), price, budget
+    )
+    to_come, step = urn.total, stride if draws else 0
+    for score, size in zip(
+        urn.scores[groups].tolist(), urn.sizes[groups].tolist()
+    ):
+        to_come -= size
+        fewest, most = (
+            max(draws + size - urn.total, 0),
+            min(size, draws or size),
+        )
+        budget.spend(price * (most - fewest))  # the binomial coefficients
+        choices = binomial_run(size, fewest, most)
+        group = np.array([list(choices), list(choices.values())], object)
+        wanted = range(max(draws - to_come, 0) * stride, (draws + 1) * stride)
+        listing = convolved(
+            listing,
+            Listing(group[0] * (step + score), group[1]),
+            wanted,
+            budget,
+        )
     return listing
 
 
-def list_length(urn: Urn) -> float:
-    """Estimate how many pairs of a size and a sum the subsets have."""
-    if not len(urn.sizes):
-        return 1
-    most = urn.total if urn.draws is None else min(urn.draws, urn.total)
-    choices = min(
-        float(np.log2(np.minimum(urn.sizes, most) + 1).sum()),
-        count_bits(len(urn.sizes) + most, most),
-    )
-    span = int(urn.scores[-1]) - int(urn.scores[0])
-    cells = (most + 1) * (min(most, urn.total // 2) * span // 6 + 1)
-    if urn.draws is None:
-        cells = min(cells, urn.support[1] + 1)
-    return float(2 ** min(choices, math.log2(cells), 100))
+def sums_by_size(urn: Urn, budget: Budget) -> list[Listing]:
+    """List the sums of the subsets with 0, 1, ..., urn.draws items."""
+    most, lowest = urn.draws or 0, int(urn.scores[0])
+    scores = np.append(0, urn.scores - lowest)
+    padded = Urn(scores, np.append(most, urn.sizes), most)
+    keys, counts = subsets_of(padded, np.arange(1, len(scores)), budget)
+    stride = padded.support[1] + 1
+    listing = Listing(keys, counts.astype(whole_type(int(counts.sum()) ** 2)))
+    return [
+        Listing((keys % stride).astype(scores.dtype) + size * lowest, counts)
+        for size, (keys, counts) in enumerate(by_size(listing, stride, most))
+    ]
 
 
-def part_of(urn: Urn, groups: Any) -> Urn:
-    """Keep some of the groups, given by marks or by a slice."""
-    return Urn(urn.scores[groups], urn.sizes[groups], urn.draws)
-
-
-def lists_of(
-    urn: Urn, parts: Sequence[Urn], budget: Budget
-) -> tuple[list[Listing], int]:
-    """List the subsets of each part of an urn, and give their one stride."""
-    stride, draws = urn.support[1] + 1, urn.draws or 0
-    bits = count_bits(urn.total, urn.draws)
-    start = nothing_drawn(2 * (draws + 1) * stride, bits)
-    price = entry_work(start) + bits**2 / 2000
-    lengths, work = list(map(list_length, parts)), 30_000.0 * len(urn.sizes)
-    for part, length in zip(parts, lengths):
-        # Once a list has stopped doubling, each group passes over it again.
-        passes = max((len(part.sizes) - math.log2(length)) / 3, 1)
-        work += price * length * passes
-    budget.require(work, sum(lengths))
-    return [subsets_of(part, stride, start, budget) for part in parts], stride
+MOST_TABULATED = 10**6  # items, each of which is a step in Python
 
 
 def counts_by_list(urn: Urn, budget: Budget) -> Listing:
-    """List the sums of a simplified urn, taking its largest group last."""
-    if urn.draws is None:
-        return lists_of(urn, [urn], budget)[0][0]
-    top = int(urn.sizes.argmax())
-    rest = part_of(urn, np.arange(len(urn.sizes)) != top)
-    ((keys, counts),), stride = lists_of(urn, [rest], budget)
-    wanted = (urn.draws - keys // stride).astype(np.int64)
-    possible = wanted <= urn.sizes[top]
-    keys, counts, wanted = keys[possible], counts[possible], wanted[possible]
-    fewest, most = int(wanted.min()), int(wanted.max())
-    budget.spend(count_bits(urn.total, urn.draws) ** 2 / 100)
-    choices = binomial_run(int(urn.sizes[top]), fewest, most)
-    factors = np.array(list(choices.values()), counts.dtype)
-    sums = keys % stride + wanted.astype(keys.dtype) * urn.scores[top]
-    weights = counts * factors[(wanted - fewest).astype(np.intp)]
-    kept, totals = sort_and_merge(sums, weights, "stable")
-    return Listing(sums[kept], totals)
+    """List the sums of a simplified urn, one group at a time."""
+    keys, counts = subsets_of(urn, np.arange(len(urn.sizes)), budget)
+    return Listing(keys % (urn.support[1] + 1), counts)
 
 
 def counts_by_table(urn: Urn, budget: Budget) -> Listing:
     """List the sums of a simplified urn, from the table of all its items."""
-    can_tabulate = urn.total <= 10**6 and urn.scores.dtype != object
-    budget.require(0 if can_tabulate else math.inf)
-    scores = urn.scores.repeat(urn.sizes.astype(np.intp))[None]
-    draws, bits = urn.draws or 0, count_bits(urn.total, urn.draws)
-    middle = int(scores[0, urn.total // 2]) if draws else 0
-    entries = table_entries(scores - middle, urn.draws)
-    pay_for_table(urn.total, entries, addition_work(bits), budget)
-    table, zero = subset_counts(scores - middle, urn.draws, count_type(bits))
-    (places,) = table[0, :, draws].nonzero()
-    sums = places.astype(np.int64) - zero + draws * middle
-    return Listing(sums, table[0, places, draws])
+    if urn.scores.dtype == object or urn.total > MOST_TABULATED:
+        raise OverBudget
+    items = urn.scores.repeat(urn.sizes.astype(np.intp))
+    bits = count_bits(urn.total, urn.draws)
+    pay_for_table(items, urn.draws, addition_work(bits), budget)
+    counts, first, unit = tabulated(
+        items.tolist(), urn.draws, whole_type(2 ** min(bits, 64))
+    )
+    places = counts.nonzero()[0].astype(np.int64)
+    return Listing(first + unit * places, counts[places])
 
 
 Found = TypeVar("Found")
@@ -190,33 +194,24 @@ def cheapest(
             prices[best] = max(refusal.needed, 2 * lowest)
 
 
-def urn_counts(urn: Urn, budget: Budget) -> Listing:
-    """List every value of an urn's sum, with its number of outcomes."""
-    simple, base, unit = simplest(urn)
-    methods = counts_by_table, counts_by_list
-    keys, counts = cheapest([partial(f, simple) for f in methods], budget)
-    return Listing(base + unit * keys.astype(object), counts)
-
-
-def start_for(urns: Sequence[Urn]) -> Listing:
-    """Start a list that can hold the sums over all these urns."""
-    largest = sum(max(map(abs, urn.support)) for urn in urns)
+def total_counts(urns: Sequence[Urn], part: slice, budget: Budget) -> Listing:
+    """List the values of the total over some of these simplified urns."""
+    stop = sum(urn.support[1] for urn in urns) + 1
     bits = sum(count_bits(urn.total, urn.draws) for urn in urns)
-    return nothing_drawn(2 * largest, bits)
-
-
-def product_counts(
-    urns: Sequence[Urn], start: Listing, budget: Budget
-) -> Listing:
-    """List the values of the sum over several urns."""
-    listing = start
-    for urn in urns:
-        keys, counts = urn_counts(urn, budget)
-        own = Listing(
-            keys.astype(start.keys.dtype), counts.astype(start.counts.dtype)
+    listing = nothing_drawn(2 * stop, bits)
+    for urn in urns[part]:
+        unit = int(np.gcd.reduce(urn.scores))
+        simple = Urn(
+            without_overflow(urn.scores // unit, urn.total),
+            urn.sizes,
+            urn.draws,
         )
-        short, long = sorted([listing, own], key=lambda each: len(each.keys))
-        listing = convolved(long, short, budget)
+        methods = [
+            partial(f, simple) for f in (counts_by_table, counts_by_list)
+        ]
+        keys, counts = cheapest(methods, budget)
+        own = Listing(unit * keys.astype(listing.keys.dtype), counts)
+        listing = convolved(listing, own, range(stop), budget)
     return listing
 
 
@@ -227,57 +222,53 @@ def pairs_at_most(left: Listing, right: Listing, limit: int) -> int:
     return int(left.counts[::-1] @ running[places])
 
 
-def by_size(listing: Listing, stride: int, draws: int) -> list[Listing]:
-    """Cut a list into the subsets of each size from 0 to `draws`."""
-    keys, counts = listing
-    cuts = [keys.searchsorted(size * stride) for size in range(draws + 2)]
-    return [Listing(keys[a:b], counts[a:b]) for a, b in pairwise(cuts)]
-
-
-def middle_cut(weights: Sequence[float]) -> int:
-    """Say where to cut a sequence so that the heavier side is lightest."""
+def middle_cut(weights: Sequence[float]) -> tuple[slice, slice]:
+    """Cut a sequence in two so that the heavier side is lightest."""
     before = np.array([0, *accumulate(weights)])
-    return int(np.maximum(before, before[-1] - before).argmin())
+    cut = int(np.maximum(before, before[-1] - before).argmin())
+    return slice(cut), slice(cut, None)
 
 
-def counter_for_one(urn: Urn, budget: Budget) -> Callable[[int], int]:
-    """Prepare to count the outcomes with T <= k, for a simplified urn."""
-    budget.require(30_000 * len(urn.sizes))
-    cut, draws = middle_cut(np.log1p(urn.sizes).tolist()), urn.draws or 0
-    halves = part_of(urn, slice(cut)), part_of(urn, slice(cut, None))
-    lists, stride = lists_of(urn, halves, budget)
+def halves_of_total(urns: Sequence[Urn], budget: Budget) -> list[Listing]:
+    """List the totals over two parts of some simplified urns."""
+    budget.require(2 * CONVOLUTION_WORK * len(urns))
+    spans = [urn.support[1] - urn.support[0] for urn in urns]
+    lengths = [
+        min(
+            math.log2(span // int(np.gcd.reduce(urn.scores)) + 1),
+            count_bits(urn.total, urn.draws),
+        )
+        for span, urn in zip(spans, urns)
+    ]
+    sides = middle_cut(lengths)
+    longest = max(
+        min(2 ** min(sum(lengths[s]), 100), sum(spans[s])) for s in sides
+    )
+    price = entry_work(total_counts(urns, slice(0), budget))
+    budget.require(longest * price / 4, longest / 4)  # not every sum occurs
+    return [total_counts(urns, side, budget) for side in sides]
+
+
+def counts_at_most(
+    urns: Sequence[Urn], limits: Sequence[int], budget: Budget
+) -> list[int]:
+    """Count the outcomes of simplified urns with T at most each limit."""
+    if len(urns) > 1:
+        left, right = halves_of_total(urns, budget)
+        return [pairs_at_most(left, right, k) for k in limits]
+    urn, groups = urns[0], np.arange(len(urns[0].sizes))
+    stride, draws = urn.support[1] + 1, urn.draws or 0
+    budget.require(CONVOLUTION_WORK * len(groups))
+    sides = middle_cut(np.log1p(urn.sizes).tolist())
+    left, right = (subsets_of(urn, groups[side], budget) for side in sides)
     budget.spend(
-        len(lists[0].keys) * 2 * entry_work(lists[0]) + 20_000 * draws
+        2 * len(left.keys) * entry_work(left) + CONVOLUTION_WORK * draws / 2
     )
-    lower, upper = (by_size(half, stride, draws) for half in lists)
-    return lambda k: sum(
-        pairs_at_most(left, right, draws * stride + k)
-        for left, right in zip(lower, upper[::-1])
-    )
-
-
-def counter_for_many(
-    urns: Sequence[Urn], budget: Budget
-) -> Callable[[int], int]:
-    """Prepare to count the outcomes with T <= k, for several urns."""
-    start, spans, lengths = start_for(urns), [], []
-    budget.require(100_000 * len(urns))
-    for urn in urns:
-        spans.append(urn.support[1] - urn.support[0])
-        unit = int(np.gcd.reduce(urn.scores))
-        values = math.log2(spans[-1] // unit + 1)
-        lengths.append(min(values, count_bits(urn.total, urn.draws)))
-    cut = middle_cut(lengths)
-    sides = slice(cut), slice(cut, None)
-    for side in sides:
-        length = min(2 ** min(sum(lengths[side]), 100), sum(spans[side]))
-        budget.require(length * entry_work(start) / 4, length / 4)
-    left, right = (product_counts(urns[side], start, budget) for side in sides)
-    return partial(pairs_at_most, left, right)
-
-
-def tail_counter(urns: Sequence[Urn], budget: Budget) -> Callable[[int], int]:
-    """Prepare to count the outcomes with T <= k, for simplified urns."""
-    if len(urns) == 1:
-        return counter_for_one(urns[0], budget)
-    return counter_for_many(urns, budget)
+    lower, upper = by_size(left, stride, draws), by_size(right, stride, draws)
+    return [
+        sum(
+            pairs_at_most(*pair, draws * stride + k)
+            for pair in zip(lower, upper[::-1])
+        )
+        for k in limits
+    ]

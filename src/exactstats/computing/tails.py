@@ -11,7 +11,7 @@ Generated from book/computing/tails.md: edit it there.
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactstats.computing.arrays import whole_type, without_overflow
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.distributions import (
     Curve,
@@ -29,16 +30,14 @@ from exactstats.computing.distributions import (
     pvalue_of_ratio,
 )
 from exactstats.computing.drawing import Sampler, numbers_drawn
+from exactstats.computing.few_draws import log_tail_of_few_draws
 from exactstats.computing.few_levels import (
     log_tail_by_conditioning,
     log_tail_by_enumeration,
 )
-from exactstats.computing.inversion import log_total_tail
-from exactstats.computing.long_products import (
-    condensed_transform,
-    log_tail_of_few_draws,
-    log_untied_tail,
-)
+from exactstats.computing.inversion import log_tail_by_inversion
+from exactstats.computing.long_products import log_untied_tail
+from exactstats.computing.quadrature import condensed_transform
 from exactstats.computing.saddlepoint import (
     Urns,
     approximate_log_tail,
@@ -53,63 +52,63 @@ from exactstats.computing.subset_sums import (
     mirrored,
     outcome_count,
     simplest,
-    subset_counts,
-    without_overflow,
+    tabulated,
 )
 from exactstats.computing.sum_lists import (
     cheapest,
-    product_counts,
-    start_for,
-    tail_counter,
+    counts_at_most,
+    total_counts,
 )
 from exactstats.core.null_distribution import Counts
-from exactstats.ranks.normal import u_variance
 from exactstats.ranks.statistic import doubled_midranks
 from exactstats.ranks.ties import tied_counts
-from exactstats.support.basics import Floats, Integers
+from exactstats.support.basics import Integers
 
 
-def simplified(urns: Sequence[Urn]) -> tuple[Urns, int, int]:
-    """Write the total as base + unit * T', leaving out constant urns."""
-    varying = [urn for urn in urns if urn.support[0] < urn.support[1]]
-    fixed = sum(u.support[0] for u in urns if u.support[0] == u.support[1])
-    found = [simplest(urn) for urn in varying]
-    common = math.gcd(*(unit for _, _, unit in found)) or 1
-    items, simple = sum(urn.total for urn in varying), []
-    for urn, _, unit in found:
-        if len(found) > 1:
-            scores = urn.scores.astype(object) * (unit // common)
-            urn = Urn(without_overflow(scores, items), urn.sizes, urn.draws)
-        simple.append(urn)
-    return tuple(simple), fixed + sum(base for _, base, _ in found), common
+def simplified(urns: Sequence[Urn], side: int = 1) -> tuple[Urns, int, int]:
+    """Write the total, times a side of 1 or -1, as base + unit * T'."""
+    urns = urns if side > 0 else [mirrored(urn) for urn in urns]
+    simple, bases, units = zip(*map(simplest, urns))
+    common, items = math.gcd(*units), sum(urn.total for urn in urns)
+    if len(urns) > 1:
+        scores = (
+            u.scores.astype(object) * (s // common)
+            for u, s in zip(simple, units)
+        )
+        simple = tuple(
+            Urn(without_overflow(each, items), urn.sizes, urn.draws)
+            for each, urn in zip(scores, simple)
+        )
+    return simple, sum(bases), common
 
 
 def log_tail_by_lists(urns: Urns, k: int, budget: Budget) -> float:
     """Return log P(T <= k) by meeting in the middle, in integers."""
-    count = tail_counter(urns, budget)(k)
+    (count,) = counts_at_most(urns, [k], budget)
     outcomes = math.prod(map(outcome_count, urns))
     return pvalue_of_ratio(count, outcomes).log_pvalue
 
 
 def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
     """List the exact algorithms that apply, in the order to try them."""
-    by_lists = partial(log_tail_by_lists, urns, k)
+    by_lists, urn = partial(log_tail_by_lists, urns, k), urns[0]
     if any(urn.scores.dtype == object for urn in urns):
         return [by_lists]
-    by_inversion = partial(log_total_tail, urns, k, condensed_transform)
+    by_inversion = partial(
+        log_tail_by_inversion, urns, k, transform=condensed_transform
+    )
     if len(urns) > 1:
         return [by_lists, by_inversion]
-    urn, methods = urns[0], [log_tail_by_enumeration]
-    has_few_states = len(urn.sizes) <= 5 and 150 < urn.total <= 600
-    if urn.draws is not None:
-        if not has_few_states:
-            methods = [log_tail_by_halves, *methods, log_tail_of_few_draws]
-        methods.insert(0, partial(log_tail_by_conditioning, log_urn_tail))
+    by_pieces = partial(log_tail_by_conditioning, log_urn_tail)
+    methods = (
+        log_tail_by_halves,
+        by_pieces,
+        log_tail_by_enumeration,
+        log_tail_of_few_draws,
+    )
     found = [partial(method, urn, k) for method in methods]
     if urn.total > 200 and urn.support[1] < 5000:
         return [by_inversion, *found]
-    if has_few_states and urn.draws is not None:
-        return [*found]
     is_small = count_bits(urn.total, urn.draws) < 62
     return [*found, *[by_lists] * is_small, by_inversion]
 
@@ -120,11 +119,8 @@ TAIL_WORK = 1.5e6  # shopping around for a cheaper tail costs about this much
 def exact_log_tail(urns: Urns, k: int, budget: Budget) -> float:
     """Return log P(T <= k), for simplified urns and a k in their range."""
     urn, m = urns[0], urns[0].draws
-    if (
-        len(urns) == 1
-        and m
-        and urn.scores[-1] + 1 == len(urn.sizes) == urn.total
-    ):
+    is_untied = urn.scores[-1] + 1 == len(urn.sizes) == urn.total
+    if m and is_untied and len(urns) == 1:
         return log_untied_tail(m, urn.total - m, k - m * (m - 1) // 2, budget)
     return cheapest(algorithms_for(urns, k), budget, TAIL_WORK)
 
@@ -135,41 +131,83 @@ def log_urn_tail(urn: Urn, k: int, budget: Budget) -> float:
     return exact_log_tail((simple,), (k - base) // unit, budget)
 
 
+FEW_ITEMS, SMALL_TABLE = 250, 200_000
+remembered_table = lru_cache(maxsize=32)(tabulated)
+
+
+def small_items(urn: Urn) -> tuple[int, ...]:
+    """List the items of an urn if its table is small, and otherwise none."""
+    largest = max(-urn.scores.item(0), urn.scores.item(-1))
+    entries = urn.total * largest * ((urn.draws or 0) + 1)
+    if urn.total > FEW_ITEMS or entries > SMALL_TABLE:
+        return ()
+    return tuple(urn.scores.repeat(urn.sizes.astype(np.intp)).tolist())
+
+
+def log_tail_by_table(
+    items: tuple[int, ...], draws: int | None, k: int, side: int
+) -> float:
+    """Return log P(side * T <= k), where the side is 1 or -1."""
+    counts, first, unit = remembered_table(items, draws, float)
+    end = first if side > 0 else first + unit * (len(counts) - 1)
+    tail = counts[::side][: (k - side * end) // unit + 1]
+    return math.log(tail.sum() / counts.sum())
+
+
+def fraction_by_lists(
+    null: "ScoreSum", region: Region, budget: Budget
+) -> Fraction:
+    """Count a region without listing the whole distribution."""
+    urns, base, unit = simplified(null.urns)
+    least, greatest = null.support
+    edges = {edge for low, high in region[:2] for edge in (low, high - 1)}
+    tops = sorted(edge for edge in edges if least <= edge < greatest)
+    limits = [(top - null.offset - base) // unit for top in tops]
+    at_most = [
+        0,
+        *counts_at_most(urns, limits, budget),
+        math.prod(map(outcome_count, urns)),
+    ]
+    counts = np.diff(np.array(at_most, object))
+    return Fraction(*region.ratio(np.array([*tops, greatest], object), counts))
+
+
 VALUE_WORK = 400  # putting one value and its count in a dictionary
+SIMPLIFYING_WORK = 50  # for each group
 
 
 class ScoreSum(Distribution):
     """The distribution of `offset` plus the scores drawn from some urns."""
 
     def __init__(self, urns: Sequence[Urn], offset: int = 0) -> None:
-        self.urns, self.offset = urns, offset
-        self.mean = sum((urn.mean for urn in urns), Fraction(offset))
-        least = sum(urn.support[0] for urn in urns)
-        greatest = sum(urn.support[1] for urn in urns)
-        self.support = offset + least, offset + greatest
+        least = offset + sum([urn.support[0] for urn in urns])
+        self.support = least, offset + sum([urn.support[1] for urn in urns])
+        self.mean = sum([urn.mean for urn in urns], offset)
+        self.urns = [urn for urn in urns if urn.support[0] < urn.support[1]]
+        self.offset = least - sum([urn.support[0] for urn in self.urns])
+        bits = sum([count_bits(urn.total, urn.draws) for urn in self.urns])
+        if bits < 48:
+            self.few_outcomes = math.prod(map(outcome_count, self.urns))
 
     @cached_property
     def variance(self) -> float:  # type: ignore[override]
         return float(min(sum(map(variance_of, self.urns)), sys.float_info.max))
 
-    def log_tail(self, urns: Iterable[Urn], k: int, budget: Budget) -> float:
-        """Return log P(T <= k) for our urns or for their mirror images."""
-        groups = sum(len(urn.sizes) for urn in self.urns)
-        budget.spend(50 * groups, entries=16 * groups)
-        simple, base, unit = simplified(list(urns))
+    def log_tail(self, t: int, side: int, budget: Budget) -> float:
+        """Return log P(side * T <= side * t), where the side is 1 or -1."""
+        urns, k = self.urns, side * (t - self.offset)
+        if len(urns) == 1 and (items := small_items(urns[0])):
+            return log_tail_by_table(items, urns[0].draws, k, side)
+        groups = sum(len(urn.sizes) for urn in urns)
+        budget.spend(SIMPLIFYING_WORK * groups, entries=16 * groups)
+        simple, base, unit = simplified(urns, side)
         return exact_log_tail(simple, (k - base) // unit, budget)
 
     def log_at_most(self, t: int, budget: Budget) -> float:
-        return self.log_tail(self.urns, t - self.offset, budget)
+        return self.log_tail(t, 1, budget)
 
     def log_at_least(self, t: int, budget: Budget) -> float:
-        return self.log_tail(map(mirrored, self.urns), self.offset - t, budget)
-
-    @cached_property
-    def few_outcomes(self) -> int | None:  # type: ignore[override]
-        """The number of outcomes, if a p-value can be rounded to one."""
-        bits = sum(count_bits(urn.total, urn.draws) for urn in self.urns)
-        return math.prod(map(outcome_count, self.urns)) if bits < 48 else None
+        return self.log_tail(t, -1, budget)
 
     def approximation(self, t: int) -> Distribution | None:
         saddlepoint = Saddlepoint(self.urns, self.offset)
@@ -180,32 +218,16 @@ class ScoreSum(Distribution):
         return None
 
     def counts(self, budget: Budget) -> Counts:
+        if not self.urns:
+            return {self.offset: 1}
         urns, base, unit = simplified(self.urns)
-        keys, counts = product_counts(urns, start_for(urns), budget)
+        keys, counts = total_counts(urns, slice(None), budget)
         budget.spend(VALUE_WORK * len(keys), 20 * len(keys))
         values = (self.offset + base + unit * key for key in keys.tolist())
         return dict(zip(values, counts.tolist()))
 
-    def fraction_by_lists(self, region: Region, budget: Budget) -> Fraction:
-        """Count a region without listing the whole distribution."""
-        urns, base, unit = simplified(self.urns)
-        counter, (least, greatest) = tail_counter(urns, budget), self.support
-        outcomes = math.prod(map(outcome_count, urns))
-
-        @lru_cache
-        def at_most(t: int) -> int:
-            if not least <= t < greatest:
-                return 0 if t < least else outcomes
-            return counter((t - self.offset - base) // unit)
-
-        halves = sum(
-            min(at_most(low) + outcomes - at_most(high - 1), outcomes)
-            for low, high in (region.counted, region.in_full)
-        )
-        return min(Fraction(region.factor * halves, 2 * outcomes), Fraction(1))
-
     def fraction(self, region: Region, budget: Budget) -> Fraction:
-        methods = super().fraction, self.fraction_by_lists
+        methods = super().fraction, partial(fraction_by_lists, self)
         return cheapest([partial(f, region) for f in methods], budget)
 
     def curve(self, budget: Budget) -> Curve:
@@ -223,14 +245,13 @@ class ScoreSum(Distribution):
 
     @cached_property
     def draw_work(self) -> float:  # type: ignore[override]
-        return sum(sampler.work for sampler in self.samplers)
+        return sum(sampler.work for sampler in self.samplers) or 1
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
-        sums = sum(
-            sampler.sums(numbers_drawn(urn, count, rng), rng)
-            for urn, sampler in zip(self.urns, self.samplers)
-        )
-        return np.zeros(count, np.int64) + sums + self.offset
+        sums = np.full(count, self.offset, whole_type(abs(self.offset)))
+        for urn, sampler in zip(self.urns, self.samplers):
+            sums = sums + sampler.sums(numbers_drawn(urn, count, rng), rng)
+        return sums
 
 
 SADDLEPOINT_WORK = 5e6
@@ -239,15 +260,20 @@ SADDLEPOINT_WORK = 5e6
 class Saddlepoint(ScoreSum):
     """The same sum, with its tails approximated."""
 
-    method, few_outcomes = "saddlepoint", None
+    method = "saddlepoint"
 
-    def log_tail(self, urns: Iterable[Urn], k: int, budget: Budget) -> float:
-        simple, base, unit = simplified(list(urns))
+    def __init__(self, urns: Sequence[Urn], offset: int) -> None:
+        super().__init__(urns, offset)
+        self.few_outcomes = None
+
+    def log_tail(self, t: int, side: int, budget: Budget) -> float:
+        simple, base, unit = simplified(self.urns, side)
+        k = side * (t - self.offset)
         return approximate_log_tail(simple, (k - base) // unit)
 
     def log_probability(self, tails: Tails, budget: Budget) -> float:
         groups = sum(len(urn.sizes) for urn in self.urns)
-        budget.spend(SADDLEPOINT_WORK + 10 * groups)
+        budget.spend(SADDLEPOINT_WORK + SIMPLIFYING_WORK * groups / 5)
         return super().log_probability(tails, budget)
 
 
@@ -262,94 +288,11 @@ def score_sum_null(urns: Sequence[Urn]) -> Distribution:
     return ScoreSum(checked)
 
 
-@lru_cache(maxsize=32)
-def tabulated_tails(
-    scores: tuple[int, ...], draws: int | None
-) -> tuple[Floats, Floats, int]:
-    """Count the outcomes up to and from each sum; also say where 0 lies."""
-    table, zero = subset_counts(np.array([scores], np.int64), draws, float)
-    counts = table[0, :, draws or 0]
-    return counts.cumsum(), counts[::-1].cumsum()[::-1], zero
-
-
-class TabulatedSum(ScoreSum):
-    """A sum from one urn so small that its whole table is quickest."""
-
-    def __init__(self, urn: Urn, offset: int = 0) -> None:
-        self.urns, self.offset, self.draws = [urn], offset, urn.draws
-        scores = urn.scores.repeat(urn.sizes.astype(np.intp)).tolist()
-        self.unit, total = math.gcd(*scores) or 1, sum(scores)
-        self.scores = tuple(score // self.unit for score in scores)
-        if urn.draws is None:
-            least, greatest, self.mean = 0, total, Fraction(total, 2)
-        else:
-            least = sum(scores[: urn.draws])
-            greatest = sum(scores[len(scores) - urn.draws :])
-            self.mean = Fraction(urn.draws * total, len(scores)) + offset
-        self.support = least + offset, greatest + offset
-
-    def log_at_most(self, t: int, budget: Budget) -> float:
-        below, _, zero = tabulated_tails(self.scores, self.draws)
-        return math.log(
-            below[zero + (t - self.offset) // self.unit] / below[-1]
-        )
-
-    def log_at_least(self, t: int, budget: Budget) -> float:
-        _, above, zero = tabulated_tails(self.scores, self.draws)
-        return math.log(
-            above[zero - (self.offset - t) // self.unit] / above[0]
-        )
-
-
 def signed_sum_null(scores: NDArray[Any], repeats: Integers) -> Distribution:
     """Return the distribution of the sum of the scores with a plus sign."""
-    pairs = int(repeats.sum())
-    if 0 < pairs <= 250 and 0 <= scores.min() <= scores.max() <= 2e5 / pairs:
-        return TabulatedSum(Urn(scores.astype(np.int64), repeats, None))
-    order = scores.argsort(kind="stable")
-    return score_sum_null([Urn(scores[order], repeats[order], None)])
-
-
-FEW_RANKS = 80
-
-
-class TiedRankSum(ScoreSum):
-    """The distribution of 2U, given the sizes of the tie groups."""
-
-    def __init__(self, sizes: Integers, m: int) -> None:
-        total = int(sizes.sum())
-        scores = without_overflow(doubled_midranks(sizes), total)
-        self.urn, self.offset = Urn(scores, sizes, m), -m * (m + 1)
-        self.urns, self.mean = [self.urn], m * (total - m)
-        least, greatest = self.urn.support
-        self.support = least + self.offset, greatest + self.offset
-
-    @cached_property
-    def variance(self) -> float:  # type: ignore[override]
-        return 4 * u_variance(self.urn.sizes, self.urn.draws or 0)
-
-    def log_at_most(self, t: int, budget: Budget) -> float:
-        if self.urn.total <= FEW_RANKS:
-            return log_tail_by_halves(self.urn, t - self.offset, budget)
-        return super().log_at_most(t, budget)
-
-    def log_at_least(self, t: int, budget: Budget) -> float:
-        if self.urn.total <= FEW_RANKS:
-            urn = mirrored(self.urn)
-            return log_tail_by_halves(urn, self.offset - t, budget)
-        return super().log_at_least(t, budget)
-
-
-class SmallRankSum(TabulatedSum, TiedRankSum):
-    """The same for a few dozen observations, with the course's counts."""
-
-    def __init__(self, sizes: Integers, m: int) -> None:
-        total = int(sizes.sum())
-        self.urn = Urn(doubled_midranks(sizes) - (total + 1), sizes, m)
-        super().__init__(self.urn, m * (total - m))
-
-    def counts(self, budget: Budget) -> Counts:
-        return tied_counts(self.urn.sizes, self.draws or 0)
+    order, pairs = scores.argsort(kind="stable"), int(repeats.sum())
+    urn = Urn(without_overflow(scores[order], 2 * pairs), repeats[order], None)
+    return ScoreSum([urn])
 
 
 class UntiedRankSum(ScoreSum):
@@ -360,11 +303,11 @@ class UntiedRankSum(ScoreSum):
         self.offset = -self.few * (self.few + 1)
         self.mean, self.support = m * n, (0, 2 * m * n)
         self.variance = m * n * (m + n + 1) / 3
-        is_small = m + n <= 50 or count_bits(m + n, m) < 48
-        self.few_outcomes = math.comb(m + n, m) if is_small else None
+        if count_bits(m + n, m) < 48:
+            self.few_outcomes = math.comb(m + n, m)
 
     @cached_property
-    def urns(self) -> Sequence[Urn]:  # type: ignore[override]
+    def urns(self) -> list[Urn]:  # type: ignore[override]
         sizes = np.ones(self.few + self.many, np.int64)
         return [Urn(doubled_midranks(sizes), sizes, self.few)]
 
@@ -386,5 +329,9 @@ def rank_sum_null(sizes: Integers, m: int) -> Distribution:
     total = int(sizes.sum())
     if len(sizes) == total:
         return UntiedRankSum(m, total - m)
-    kind = SmallRankSum if total <= FEW_RANKS // 2 else TiedRankSum
-    return kind(sizes.astype(np.int64, copy=False), m)
+    scores = doubled_midranks(sizes).astype(
+        whole_type(2 * total**2), copy=False
+    )
+    return ScoreSum(
+        [Urn(scores, sizes.astype(np.int64, copy=False), m)], -m * (m + 1)
+    )

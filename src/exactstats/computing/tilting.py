@@ -27,7 +27,7 @@ class Bernoullis(NamedTuple):
     """Groups of independent Bernoulli variables, and the event T <= k.
 
     A success adds its group's step to H and its score to S. The event is
-    H = quota and S <= target. When H = quota, S - target is within `limits`.
+    H = quota and S <= target.
     """
 
     steps: Integers
@@ -38,7 +38,6 @@ class Bernoullis(NamedTuple):
     target: int
     tilt: float
     log_bound: float
-    limits: tuple[int, int] = (0, 0)
 
     @property
     def variances(self) -> Floats:
@@ -60,7 +59,8 @@ def tilted_by(urn: Urn, k: int, intercept: float, tilt: float) -> Bernoullis:
     counted, quota = urn.draws is not None, urn.draws or 0
     origin = urn.scores[urn.sizes.cumsum().searchsorted(quota)] * counted
     scores = urn.scores - origin
-    taken, left = float(urn.share), float(1 - urn.share)
+    part, whole = urn.share.as_integer_ratio()
+    taken, left = part / whole, (whole - part) / whole
     changes = intercept - tilt * scores
     log_odds = math.log(taken / left) + changes
 
@@ -71,36 +71,18 @@ def tilted_by(urn: Urn, k: int, intercept: float, tilt: float) -> Bernoullis:
     untilted = np.where(flipped, left, taken), np.where(flipped, taken, left)
     moments = urn.sizes * log_bernoulli_moment(*untilted, signs * changes)
     odds = np.exp(-np.abs(log_odds))
-    return Bernoullis(
-        steps=signs * counted,
-        scores=signs * scores,
-        sizes=urn.sizes,
-        chances=odds / (1 + odds),
-        quota=quota,
-        target=target,
-        tilt=tilt,
-        log_bound=float(moments.sum()) - intercept * quota + tilt * target,
-        limits=(urn.support[0] - k, urn.support[1] - k),
-    )
+    log_bound = float(moments.sum()) - intercept * quota + tilt * target
+    groups = signs * counted, signs * scores, urn.sizes, odds / (1 + odds)
+    return Bernoullis(*groups, quota, target, tilt, log_bound)
 
 
-class Spread(NamedTuple):
-    """Var H, the slope of S on H, and the variance of S - slope * H."""
-
-    of_count: float
-    slope: float
-    of_sum: float
-
-
-def spread_of(variables: Bernoullis) -> Spread:
-    """Split the variance of S into the part that H explains and the rest."""
+def spread_of(variables: Bernoullis) -> tuple[float, float, float]:
+    """Return Var H, the slope of S on H, and the variance of S - slope * H."""
     weights = variables.variances
-    of_count = float(weights @ variables.steps**2)
-    slope = float(weights @ (variables.steps * variables.scores)) / (
-        of_count or 1
-    )
-    of_sum = float(weights @ (variables.scores - slope * variables.steps) ** 2)
-    return Spread(of_count, slope, of_sum)
+    steps, scores = variables.steps, variables.scores
+    of_count = float(weights @ steps**2)
+    slope = float(weights @ (steps * scores)) / (of_count or 1)
+    return of_count, slope, float(weights @ (scores - slope * steps) ** 2)
 
 
 def newton_step(parts: Sequence[Bernoullis]) -> tuple[Floats, float]:
@@ -121,16 +103,14 @@ def newton_step(parts: Sequence[Bernoullis]) -> tuple[Floats, float]:
 
 def only(variables: Bernoullis, groups: Booleans | Integers) -> Bernoullis:
     """Keep some of the groups, given by marks or by positions."""
-    return variables._replace(
-        steps=variables.steps[groups],
-        scores=variables.scores[groups],
-        sizes=variables.sizes[groups],
-        chances=variables.chances[groups],
-    )
+    steps, scores, sizes, chances = (each[groups] for each in variables[:4])
+    return Bernoullis(steps, scores, sizes, chances, *variables[4:])
 
 
 @lru_cache(maxsize=1)  # several algorithms may ask the same question in turn
-def tilted_together(urns: tuple[Urn, ...], k: int) -> list[Bernoullis]:
+def tilted_together(
+    urns: tuple[Urn, ...], k: int, slack: float = 0.01
+) -> list[Bernoullis]:
     """Tilt until the mean of the total is k + 1/2, if it was above that."""
     shares = [math.floor(urn.mean) for urn in urns]
     shares[0] += k - sum(shares)
@@ -146,7 +126,7 @@ def tilted_together(urns: tuple[Urn, ...], k: int) -> list[Bernoullis]:
     if 2 * k + 1 >= 2 * sum(urn.mean for urn in urns):
         return parts
     step, fall = newton_step(parts)
-    while fall > 1e-11 * (1 + abs(height)):
+    while fall > slack + 1e-11 * abs(height):
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             trial, lowered = tilt_to(point + step)
         if lowered <= height - fall / 4:
@@ -157,24 +137,22 @@ def tilted_together(urns: tuple[Urn, ...], k: int) -> list[Bernoullis]:
     return [only(part, part.chances > 1e-50) for part in parts]
 
 
-def tilted_variables(urn: Urn, k: int) -> Bernoullis:
-    """Return the tilted variables of a single urn."""
-    return tilted_together((urn,), k)[0]
+TILT_WORK, TILTED_GROUP_WORK = 400_000, 400  # with a plan made from the tilt
 
 
-def pay_for_tilt(urns: Sequence[Urn], budget: Budget) -> None:
-    """Pay for five or so steps of Newton's method, and for a plan."""
+def tilted_variables(
+    urns: tuple[Urn, ...], k: int, budget: Budget
+) -> list[Bernoullis]:
+    """Pay for a few steps of Newton's method, and take them."""
     groups = sum(len(urn.sizes) for urn in urns)
-    budget.spend(400_000 * len(urns) + 400 * groups, entries=24 * groups)
-
-
-def log_chance_of_draws(urn: Urn) -> float:
-    """Return the log probability that H = m before any tilting."""
-    if urn.draws is None:
-        return 0.0
-    return float(log_binomial_probability(urn.draws, urn.total, urn.share))
+    work = TILT_WORK * len(urns) + TILTED_GROUP_WORK * groups
+    budget.spend(work, entries=24 * groups)
+    return tilted_together(urns, k)
 
 
 def log_untilted(urn: Urn, variables: Bernoullis, tail: float) -> float:
     """Turn a tilted tail into log P(T <= k)."""
-    return variables.log_bound + math.log(tail) - log_chance_of_draws(urn)
+    log_tail = variables.log_bound + math.log(tail)
+    if urn.draws is not None:
+        log_tail -= log_binomial_probability(urn.draws, urn.total, urn.share)
+    return float(log_tail)
