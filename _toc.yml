@@ -95,9 +95,9 @@ parts:
       - file: book/computing/sum_lists.ipynb
       - file: book/computing/tilting.ipynb
       - file: book/computing/inversion.ipynb
+      - file: book/computing/few_draws.ipynb
       - file: book/computing/quadrature.ipynb
       - file: book/computing/long_products.ipynb
-      - file: book/computing/few_draws.ipynb
       - file: book/computing/few_levels.ipynb
       - file: book/computing/saddlepoint.ipynb
       - file: book/computing/drawing.ipynb

@@ -9,7 +9,11 @@ from hypothesis import strategies as st
 
 import exactstats as es
 from exactstats.computing.budget import Budget
-from exactstats.computing.inversion import Points, log_tail_by_inversion
+from exactstats.computing.inversion import (
+    Points,
+    log_tail_by_inversion,
+    plan_grid,
+)
 from exactstats.computing.long_products import (
     log_untied_tail,
 )
@@ -76,12 +80,24 @@ def test_the_tail_is_that_of_the_gaussian_binomial(z):
     assert found == pytest.approx(product, abs=1e-11, rel=0)
 
 
+@pytest.mark.parametrize("overlap", [10, 400])
+def test_the_series_for_rare_variables_gives_the_same_tail(overlap):
+    urn = Urn(np.arange(1200), np.ones(1200, dtype=int), 600)
+    k = urn.support[0] + overlap
+    found = log_tail_by_inversion((urn,), k, Budget(2e8), condensed_transform)
+    product = log_untied_tail(600, 600, overlap, Budget())
+    assert found == pytest.approx(product, abs=1e-11, rel=0)
+
+
 def test_signed_ranks_keep_their_groups():
     # With no steps, omega cannot carry the half turn of an odd score.
     urn = Urn(np.arange(1, 601), np.ones(600, dtype=int), None)
     (variables,), zero = tilted_together((urn,), 90_000), np.zeros(1)
-    points = Points(np.array([np.pi - 1e-5]), zero, zero, zero == 0, 1)
-    few, rest = condensed(variables, points, 40)
+    grid = plan_grid([urn], 90_000, [variables])
+    points = Points(
+        grid, zero, np.array([np.pi - 1e-5]), zero, zero, zero == 0, 1
+    )
+    few, rest = condensed(variables, points)
     assert (len(few), len(rest.sizes)) == (0, 600)
 
 

@@ -482,7 +482,7 @@ def test_the_sharper_bound_drops_only_negligible_points(sizes, z):
     grid = plan_grid([urn], k, [variables])
     frequencies = strong_frequencies([variables], grid, Budget())
     points = points_for(variables, grid, frequencies, Budget())
-    screen(variables, grid, frequencies, points, Budget())
+    screen(variables, points, Budget())
     row, column = (index[::97] for index in (~points.strong).nonzero())
     omegas = points.centres[row] + points.offsets[column]
     assert (
@@ -523,7 +523,9 @@ def test_totals_over_urns_agree_with_counting(seed):
     if observed < max(counts):
         assert fraction_by_lists(null, test.region(), Budget()) == exact
         simple, base, unit = simplified(null.urns)
-        for algorithm in algorithms_for(simple, (observed - base) // unit):
+        for algorithm in algorithms_for(
+            simple, (observed - null.offset - base) // unit
+        ):
             with suppress(OverBudget):
                 assert algorithm(Budget()) == close(
                     log_tail_of(counts, observed)

@@ -1,21 +1,24 @@
-"""A small sample against a large one.
+"""Series for rare successes.
 
-When one sample has only a few observations, Fourier inversion can drop no
-frequency. But then every item is unlikely to be drawn, and the logarithm of
-its factor is a rapidly converging series. This chapter sums that series at
-all the frequencies at once, by the fast Fourier transform.
+When one sample has only a few observations, or two samples hardly overlap,
+Fourier inversion can drop no frequency. But then nearly every Bernoulli
+variable is unlikely to succeed, and the logarithm of its factor is a
+rapidly converging series. This chapter sums that series at all the
+frequencies at once, by the fast Fourier transform.
 
 Generated from book/computing/few_draws.md: edit it there.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from exactstats.computing.budget import Budget, OverBudget
+from exactstats.computing.budget import MOST_ENTRIES, Budget, OverBudget
 from exactstats.computing.inversion import (
     FACTOR_WORK,
     Complexes,
+    Points,
     angles_of,
     blocks,
     chord,
@@ -24,7 +27,35 @@ from exactstats.computing.inversion import (
     tilted_tail,
 )
 from exactstats.computing.subset_sums import Urn
-from exactstats.computing.tilting import log_untilted, tilted_variables
+from exactstats.computing.tilting import (
+    Bernoullis,
+    log_untilted,
+    only,
+    tilted_variables,
+)
+from exactstats.support.basics import Booleans, Integers
+
+
+def series_length(rare: Bernoullis, cutoff: float) -> int:
+    """Return how many terms leave a remainder below e^-cutoff."""
+    odds = rare.chances / (1 - rare.chances)
+    remainder = rare.sizes @ (odds / (1 - odds))
+    terms = (cutoff + math.log(remainder)) / -math.log(odds.max())
+    return max(math.ceil(terms), 1)
+
+
+def series_term(
+    rare: Bernoullis,
+    r: int,
+    frequencies: Integers,
+    period: int,
+    budget: Budget,
+) -> Complexes:
+    """Return a_r at each frequency, for variables that share a step."""
+    weights = rare.sizes * (rare.chances / (1 - rare.chances)) ** r / r
+    return fourier_sums(
+        (-1) ** (r + 1) * weights, r * rare.scores, frequencies, period, budget
+    )
 
 
 def coefficient_of_exp(terms: list[Complexes], degree: int) -> Complexes:
@@ -44,27 +75,20 @@ def log_tail_of_few_draws(urn: Urn, k: int, budget: Budget) -> float:
     if not urn.draws or urn.draws > 100:
         raise OverBudget
     (variables,) = tilted_variables((urn,), k, budget)
-    steps, scores, sizes, chances, draws, target, tilt, _ = variables
+    steps, _, sizes, chances, draws, target, tilt, _ = variables
     odds = chances / (1 - chances)
     if steps.min() < 1 or odds.max() >= 0.9 or sizes @ odds**2 > 5:
         raise OverBudget  # the series would lose digits
     grid = plan_grid([urn], k, [variables])
-    period, remainder = grid.period, sizes @ (odds / (1 - odds))
-    needed = (grid.cutoff + math.log(remainder)) / -math.log(odds.max())
-    length = min(max(math.ceil(needed), 1), draws)
+    period = grid.period
+    length = min(series_length(variables, grid.cutoff), draws)
     work = period * (2 * FACTOR_WORK + length * draws / 2)
     budget.require(work + length * period * math.log2(period))
     budget.spend(work, entries=period * max(4 * length / 3, 4))
 
     frequencies = np.arange(period // 2 + 1, dtype=np.int64)
     terms = [
-        fourier_sums(
-            -sizes * (-1) ** r * odds**r / r,
-            r * scores,
-            frequencies,
-            period,
-            budget,
-        )
+        series_term(variables, r, frequencies, period, budget)
         for r in range(1, length + 1)
     ]
     g, no_success = terms[0], math.exp(sizes @ np.log1p(-chances))
@@ -74,3 +98,48 @@ def log_tail_of_few_draws(urn: Urn, k: int, budget: Budget) -> float:
         g[rows] = no_success * turn * coefficient_of_exp(block, draws)
     tail = tilted_tail(g, frequencies, grid, tilt)
     return log_untilted(urn, variables, tail)
+
+
+TERM_WORK = 80_000  # the calls of NumPy for one term
+
+
+def worth_expanding(variables: Bernoullis, points: Points) -> Booleans:
+    """Mark the rare groups, if their series is cheaper than their factors."""
+    successes = variables.sizes * variables.chances
+    is_rare = (variables.chances <= 1 / 3) & (successes <= 1000)
+    if not variables.steps.all() or not 0 < successes @ is_rare <= 20_000:
+        return np.zeros_like(is_rare)
+    rare, period = only(variables, is_rare), points.grid.period
+    terms = series_length(rare, points.grid.cutoff) * len(set(rare.steps))
+    each = TERM_WORK + period * math.log2(period) + 2 * points.strong.size
+    pays = terms * each < FACTOR_WORK * points.strong.sum() * is_rare.sum()
+    return is_rare & (pays and 4 * terms * len(points.thetas) <= MOST_ENTRIES)
+
+
+def rare_series(
+    rare: Bernoullis, points: Points, budget: Budget
+) -> Callable[[slice], Complexes]:
+    """Sum the logs of the factors, at the strong points of some rows."""
+    grid, frequencies, *_ = points
+    orders = np.arange(1, series_length(rare, grid.cutoff) + 1)
+    steps = np.unique(rare.steps)
+    sides = [only(rare, rare.steps == step) for step in steps]
+    terms = np.column_stack(
+        [
+            series_term(side, r, frequencies, grid.period, budget)
+            for side in sides
+            for r in orders.tolist()
+        ]
+    )
+    turns = np.outer(steps, orders).ravel()
+    budget.spend(len(turns) * (FACTOR_WORK * len(terms) + points.strong.size))
+    waves = 1 + chord(np.outer(turns, points.offsets))
+
+    def at_rows(rows: slice) -> Complexes:
+        centred = terms[rows] * (
+            1 + chord(np.outer(points.centres[rows], turns))
+        )
+        sums = (centred @ waves)[points.strong[rows]]
+        return np.asarray(sums + rare.sizes @ np.log1p(-rare.chances))
+
+    return at_rows

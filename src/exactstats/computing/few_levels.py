@@ -12,6 +12,7 @@ Generated from book/computing/few_levels.md: edit it there.
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +23,10 @@ from exactstats.computing.large_counts import log_cell_probability
 from exactstats.computing.subset_sums import (
     Urn,
     least_sums,
+    log_tails_by_halves,
     mirrored,
 )
-from exactstats.computing.sum_lists import Listing, convolved
+from exactstats.computing.sum_lists import Listing, cheapest, convolved
 from exactstats.computing.tilting import (
     Bernoullis,
     log_untilted,
@@ -176,10 +178,21 @@ def pieces(urn: Urn, k: int) -> tuple[Urn, Integers, Integers, Floats]:
     return rest, j, k - (draws - j) * urn.scores[top], logs
 
 
-SPLITTING_WORK, PIECE_WORK = (
-    150_000,
-    200,
-)  # to weigh the pieces: in all, and each
+TAIL_WORK = 1.5e6  # about the least that choosing and running a method takes
+
+
+def shared(
+    work: Callable[[Budget], float], jobs: int, budget: Budget
+) -> float:
+    """Do one of several like jobs, or refuse with the price of them all."""
+    budget.require(jobs * TAIL_WORK)
+    try:
+        return work(budget.part(budget.left / jobs))
+    except OverBudget as refusal:
+        raise OverBudget(budget.spent + jobs * refusal.needed) from None
+
+
+SPLITTING_WORK, PIECE_WORK = 150_000, 200  # to weigh them all, and each
 
 
 def log_tail_by_conditioning(
@@ -190,25 +203,35 @@ def log_tail_by_conditioning(
 ) -> float:
     """Return log P(T <= k), conditioning on the largest group's draws."""
     others = urn.total - int(urn.sizes.max())
-    if urn.draws is None or 2 * others > urn.total:
+    if 2 * others > urn.total:
         raise OverBudget  # no group holds most of the items
-    count = min(urn.draws, others)
+    count = min(urn.draws or 0, others)
     budget.spend(SPLITTING_WORK + PIECE_WORK * count, entries=20 * count)
     rest, draws, limits, logs = pieces(urn, k)
     is_whole = limits >= -least_sums(mirrored(rest), draws)
-    found = float(np.logaddexp.reduce(logs[is_whole]))
-    (straddling,) = (~is_whole & (limits >= least_sums(rest, draws))).nonzero()
-    for j in straddling[np.argsort(-logs[straddling])]:
-        if logs[j] < found - 32:
-            break
-        gaps = logs[j] - logs[straddling]
-        alike = int(((gaps >= 0) & (gaps < 20)).sum())
-        piece = Urn(rest.scores, rest.sizes, int(draws[j]))
-        try:
-            given = log_tail(
-                piece, int(limits[j]), budget.part(budget.left / alike)
-            )
-        except OverBudget as refusal:
-            raise OverBudget(budget.spent + alike * refusal.needed) from None
-        found = float(np.logaddexp(found, logs[j] + given))
+    whole = float(np.logaddexp.reduce(logs[is_whole]))
+    matters = (
+        ~is_whole & (limits >= least_sums(rest, draws)) & (logs > whole - 32)
+    )
+    draws, limits, logs = draws[matters], limits[matters], logs[matters]
+
+    def all_at_once(budget: Budget) -> float:
+        given = log_tails_by_halves(rest, draws, limits, budget)
+        return float(np.logaddexp.reduce(logs + given, initial=whole))
+
+    def one_by_one(budget: Budget) -> float:
+        found = whole
+        for j in np.argsort(-logs):
+            if logs[j] > found - 32:
+                piece = Urn(rest.scores, rest.sizes, int(draws[j]))
+                alike = int(((logs <= logs[j]) & (logs > logs[j] - 20)).sum())
+                given = shared(
+                    partial(log_tail, piece, int(limits[j])), alike, budget
+                )
+                found = float(np.logaddexp(found, logs[j] + given))
+        return found
+
+    found = (
+        cheapest([all_at_once, one_by_one], budget) if len(draws) else whole
+    )
     return min(found, 0.0)

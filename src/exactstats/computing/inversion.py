@@ -11,7 +11,6 @@ Generated from book/computing/inversion.md: edit it there.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -254,6 +253,8 @@ def strong_frequencies(
 class Points(NamedTuple):
     """For each theta the omegas centre + offset, and which of them matter."""
 
+    grid: FourierGrid
+    frequencies: Integers
     thetas: Floats
     centres: Floats
     offsets: Floats
@@ -281,9 +282,8 @@ def points_for(
             fourier_sums(weights, scores, frequencies, grid.period, budget)
         )
     thetas = angles_of(frequencies, grid.period)
-    return Points(
-        thetas, centres, offsets, np.ones((kept, width), bool), count
-    )
+    strong = np.ones((kept, width), bool)
+    return Points(grid, frequencies, thetas, centres, offsets, strong, count)
 
 
 HARMONICS = 4
@@ -300,25 +300,18 @@ def harmonic_weights(variables: Bernoullis, harmonic: int) -> Floats:
     return np.asarray(factor * variables.sizes * series)
 
 
-def screen(
-    variables: Bernoullis,
-    grid: FourierGrid,
-    frequencies: Integers,
-    points: Points,
-    budget: Budget,
-) -> None:
+def screen(variables: Bernoullis, points: Points, budget: Budget) -> None:
     """Unmark the points that the sharper bound dismisses."""
-    thetas, centres, offsets, strong, count = points
+    grid, frequencies, thetas, centres, offsets, strong, count = points
     work = 3 * FACTOR_WORK * len(thetas) + 2 * strong.size
     budget.spend(work, entries=16 * len(thetas) + strong.size / 8)
     scores, turn = unflipped_scores(variables), 1 + chord(centres)
     sums = np.empty((len(thetas), HARMONICS), complex)
     for r in range(1, HARMONICS + 1):
         weights = harmonic_weights(variables, r)
-        found = fourier_sums(
+        sums[:, r - 1] = turn**r * fourier_sums(
             weights, r * scores, frequencies, grid.period, budget
         )
-        sums[:, r - 1] = found * turn**r
     waves = 1 + chord(np.outer(-offsets, np.arange(1, HARMONICS + 1)))
     share = 2 * strong.size / (grid.period * count)
     weights = 1 / np.maximum(np.sin(thetas / 2), 1 / grid.period)
@@ -329,38 +322,38 @@ def screen(
         strong[rows] = decay <= needed[rows, None]
 
 
-def is_worth_screening(
-    variables: Bernoullis, points: Points, cutoff: float
-) -> bool:
+def is_worth_screening(variables: Bernoullis, points: Points) -> bool:
     """Say whether the sharper bound should save more than it costs."""
     (kept, width), groups = points.strong.shape, len(variables.sizes)
     is_costly = width > 2 * HARMONICS and kept * width * groups > 10_000
-    may_decay = float(variables.variances.sum()) > cutoff / 4
+    may_decay = float(variables.variances.sum()) > points.grid.cutoff / 4
     return is_costly and may_decay and (kept > 200 or groups < 1000)
 
 
 def average_over_omega(
-    points: Points, log_phi: Callable[[Floats, Floats], Complexes]
+    points: Points, log_phi: Callable[[slice, Floats, Floats], Complexes]
 ) -> Complexes:
-    """Return g at each theta, given log phi as a function of the points."""
+    """Return g at each theta, given log phi at the points of some rows."""
     g = np.zeros(len(points.thetas), complex)
     width = int(points.strong.sum()) // len(g) + len(points.offsets) // 32 + 1
     for rows in blocks(len(g), width):
         row, column = points.strong[rows].nonzero()
         omegas = points.centres[rows][row] + points.offsets[column]
-        logs = log_phi(omegas, points.thetas[rows][row])
+        logs = log_phi(rows, omegas, points.thetas[rows][row])
         values = np.exp(logs.real) * (1 + chord(logs.imag))
         np.add.at(g[rows], row, values / points.count_period)
     return g
 
 
 def direct_transform(
-    variables: Bernoullis, points: Points, cutoff: float, budget: Budget
+    variables: Bernoullis, points: Points, budget: Budget
 ) -> Complexes:
     """Return g at each theta, evaluating every group at every point."""
     factors = int(points.strong.sum()) * (len(variables.sizes) + 2)
     budget.spend(FACTOR_WORK * factors)
-    return average_over_omega(points, partial(log_transform, variables))
+    return average_over_omega(
+        points, lambda _, *at: log_transform(variables, *at)
+    )
 
 
 def tilted_tail(
@@ -377,7 +370,7 @@ def tilted_tail(
     return tail
 
 
-Transform = Callable[[Bernoullis, Points, float, Budget], Complexes]
+Transform = Callable[[Bernoullis, Points, Budget], Complexes]
 FEWEST_PASSES = 60  # over the groups, even for a single peak
 
 
@@ -398,9 +391,9 @@ def log_tail_by_inversion(
     g, log_scale = np.ones(len(frequencies), complex), 0.0
     for urn, part in zip(urns, parts):
         points = points_for(part, grid, frequencies, budget)
-        if is_worth_screening(part, points, grid.cutoff):
-            screen(part, grid, frequencies, points, budget)
-        g *= transform(part, points, grid.cutoff, budget)
+        if is_worth_screening(part, points):
+            screen(part, points, budget)
+        g *= transform(part, points, budget)
         log_scale += log_untilted(urn, part, tail=1)
     tail = tilted_tail(g, frequencies, grid, parts[0].tilt)
     return log_scale + math.log(tail)

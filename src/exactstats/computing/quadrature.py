@@ -18,6 +18,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from numpy.typing import NDArray
 
 from exactstats.computing.budget import Budget
+from exactstats.computing.few_draws import rare_series, worth_expanding
 from exactstats.computing.inversion import (
     FACTOR_WORK,
     Complexes,
@@ -82,10 +83,10 @@ def is_smooth(ends: Bernoullis, points: Points) -> bool:
 
 
 def condensed(
-    variables: Bernoullis, points: Points, cutoff: float
+    variables: Bernoullis, points: Points
 ) -> tuple[list[tuple[int, Bernoullis]], Bernoullis]:
     """Return nodes for the bins that allow it, and the other variables."""
-    count = nodes_needed(int(variables.sizes.sum()) or 1, cutoff)
+    count = nodes_needed(int(variables.sizes.sum()) or 1, points.grid.cutoff)
     if len(variables.sizes) < 8 * count:
         return [], variables
     kinds = variables.steps * (1 + variables.scores % 2)
@@ -127,28 +128,31 @@ MULTIPLICATION_WORK = 6
 
 
 def condensed_transform(
-    variables: Bernoullis, points: Points, cutoff: float, budget: Budget
+    variables: Bernoullis, points: Points, budget: Budget
 ) -> Complexes:
     """Return g, giving each group its cheapest safe treatment."""
     strong, thetas = int(points.strong.sum()), points.strong.any(axis=1).sum()
-    is_small = variables.sizes <= 3
+    is_small = (variables.sizes <= 3) & (variables.chances > 0.01)
     is_small &= (
         20 <= variables.sizes @ is_small <= 1000 and strong > 3 * thetas
     )
     small = only(variables, is_small)
-    nodes, rest = condensed(only(variables, ~is_small), points, cutoff)
+    nodes, rest = condensed(only(variables, ~is_small), points)
+    is_rare = worth_expanding(rest, points)
+    rare, rest = only(rest, is_rare), only(rest, ~is_rare)
     groups = len(rest.sizes) + sum(len(each.sizes) for _, each in nodes)
     each_item = MULTIPLICATION_WORK * strong + FACTOR_WORK * thetas
     budget.spend(
         FACTOR_WORK * strong * (groups + 2) + each_item * small.sizes.sum()
     )
+    series = rare_series(rare, points, budget) if is_rare.any() else None
 
-    def log_phi(omegas: Floats, thetas: Floats) -> Complexes:
+    def log_phi(rows: slice, omegas: Floats, thetas: Floats) -> Complexes:
         logs = log_transform(rest, omegas, thetas)
         for parity, each in nodes:
             logs += log_transform(each, *points_seen(parity, omegas, thetas))
         if len(small.sizes):
             logs += log_by_multiplying(small, omegas, thetas)
-        return logs
+        return logs + series(rows) if series else logs
 
     return average_over_omega(points, log_phi)

@@ -159,7 +159,7 @@ def smoothed_curve(urns: Urns, budget: Budget) -> Curve:
     g = np.exp(-1j * thetas * first - (frequencies / 125) ** 2)
     for part in parts:
         points = points_for(part, grid, frequencies, budget)
-        factor = direct_transform(part, points, grid.cutoff, budget)
+        factor = direct_transform(part, points, budget)
         g *= factor / abs(factor[0])
     heights = np.maximum(np.fft.irfft(g.conj(), 1000), 0)
     step = float(scale) * period / 1000

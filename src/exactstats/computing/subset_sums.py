@@ -24,7 +24,7 @@ from exactstats.computing.arrays import (
     sort_and_merge,
     without_overflow,
 )
-from exactstats.computing.budget import Budget, OverBudget
+from exactstats.computing.budget import Budget
 from exactstats.computing.log_concave import pascal_row
 from exactstats.support.basics import Floats, Integers
 
@@ -45,6 +45,11 @@ class Urn:
     def total(self) -> int:
         """The number of items."""
         return int(self.sizes.sum())
+
+    @cached_property
+    def items(self) -> NDArray[Any]:
+        """The score of each item."""
+        return self.scores.repeat(self.sizes.astype(np.intp))
 
     @cached_property
     def share(self) -> Fraction:
@@ -209,18 +214,22 @@ def addition_work(bits: float) -> float:
     return 1 if bits < 62 else 20 + bits / 25
 
 
+def table_entries(items: Integers, most: int | None) -> float:
+    """Bound the size of the table for these sorted items."""
+    if most is None:
+        return float(np.abs(items).sum())
+    sums = float(np.abs(items - items[len(items) // 2]).sum())
+    return (min(sums, most * (items.item(-1) - items.item(0))) + 1) * (
+        most + 1
+    )
+
+
 def pay_for_table(
-    items: Integers, most: int | None, addition: float, budget: Budget
+    items: int, entries: float, addition: float, budget: Budget
 ) -> None:
     """Pay for passes over a table that is a quarter full on average."""
-    middle = 0 if most is None else items[len(items) // 2]
-    entries = float(np.abs(items - middle).sum())
-    if most is not None:
-        span = items.item(-1) - items.item(0)
-        entries = (min(entries, most * span) + 1) * (most + 1)
-    additions = (len(items) / 4 + FINISHING_PASSES) * entries
-    memory = entries * (3 + addition // 4)
-    budget.spend(len(items) * ITEM_WORK + additions * addition, memory)
+    work = (items / 4 + FINISHING_PASSES) * entries * addition
+    budget.spend(items * ITEM_WORK + work, entries * (3 + addition // 4))
 
 
 class HalfTable:
@@ -297,16 +306,25 @@ def counts_by_halves(
 MOST_ITEMS = 1000  # 2**1000 is near the largest float
 
 
+def log_tails_by_halves(
+    urn: Urn, draws: Integers, limits: Integers, budget: Budget
+) -> Floats:
+    """Return log P(T <= limit) for each of several numbers of draws."""
+    total, cut = urn.total, urn.total // 2
+    budget.require(0 if 2 <= total <= MOST_ITEMS else math.inf)
+    most = min(int(np.minimum(draws, total - draws).max()), (cut + 1) // 2)
+    entries = table_entries(urn.items[:cut], most) + table_entries(
+        urn.items[cut:], most
+    )
+    # Each further question reads the tables once more, like six items.
+    pay_for_table(cut + 6 * len(draws), entries, 1, budget)
+    counts = counts_by_halves(urn.items[None], 0 * draws, draws, limits)
+    return np.log(
+        counts / [float(math.comb(total, m)) for m in draws.tolist()]
+    )
+
+
 def log_tail_by_halves(urn: Urn, k: int, budget: Budget) -> float:
     """Return log P(T <= k), for a fixed number of draws."""
-    if urn.draws is None or not 2 <= urn.total <= MOST_ITEMS:
-        raise OverBudget
-    items, cut = urn.scores.repeat(urn.sizes.astype(np.intp)), urn.total // 2
-    most = min(urn.draws, urn.total - urn.draws, (cut + 1) // 2)
-    price = Budget()  # so that a refusal names the price of both tables
-    for half in items[:cut], items[cut:]:
-        pay_for_table(half, most, 1, price)
-    budget.spend(price.spent)
-    question = np.array([[0], [urn.draws], [k]], np.int64)
-    count = counts_by_halves(items[None], *question)[0]
-    return math.log(count / outcome_count(urn))
+    draws, limits = np.array([[urn.draws], [k]], np.int64)
+    return float(log_tails_by_halves(urn, draws, limits, budget)[0])

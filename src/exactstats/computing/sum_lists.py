@@ -30,6 +30,7 @@ from exactstats.computing.subset_sums import (
     addition_work,
     count_bits,
     pay_for_table,
+    table_entries,
     tabulated,
 )
 from exactstats.ranks.ties import binomial_run
@@ -162,12 +163,11 @@ def counts_by_table(urn: Urn, budget: Budget) -> Listing:
     """List the sums of a simplified urn, from the table of all its items."""
     if urn.scores.dtype == object or urn.total > MOST_TABULATED:
         raise OverBudget
-    items = urn.scores.repeat(urn.sizes.astype(np.intp))
     bits = count_bits(urn.total, urn.draws)
-    pay_for_table(items, urn.draws, addition_work(bits), budget)
-    counts, first, unit = tabulated(
-        items.tolist(), urn.draws, whole_type(2 ** min(bits, 64))
-    )
+    entries = table_entries(urn.items, urn.draws)
+    pay_for_table(urn.total, entries, addition_work(bits), budget)
+    number_type = whole_type(2 ** min(bits, 64))
+    counts, first, unit = tabulated(urn.items.tolist(), urn.draws, number_type)
     places = counts.nonzero()[0].astype(np.int64)
     return Listing(first + unit * places, counts[places])
 
@@ -201,15 +201,10 @@ def total_counts(urns: Sequence[Urn], part: slice, budget: Budget) -> Listing:
     listing = nothing_drawn(2 * stop, bits)
     for urn in urns[part]:
         unit = int(np.gcd.reduce(urn.scores))
-        simple = Urn(
-            without_overflow(urn.scores // unit, urn.total),
-            urn.sizes,
-            urn.draws,
-        )
-        methods = [
-            partial(f, simple) for f in (counts_by_table, counts_by_list)
-        ]
-        keys, counts = cheapest(methods, budget)
+        scores = without_overflow(urn.scores // unit, urn.total)
+        simple = Urn(scores, urn.sizes, urn.draws)
+        methods = counts_by_table, counts_by_list
+        keys, counts = cheapest([partial(f, simple) for f in methods], budget)
         own = Listing(unit * keys.astype(listing.keys.dtype), counts)
         listing = convolved(listing, own, range(stop), budget)
     return listing

@@ -32,6 +32,7 @@ from exactstats.computing.distributions import (
 from exactstats.computing.drawing import Sampler, numbers_drawn
 from exactstats.computing.few_draws import log_tail_of_few_draws
 from exactstats.computing.few_levels import (
+    TAIL_WORK,
     log_tail_by_conditioning,
     log_tail_by_enumeration,
 )
@@ -99,21 +100,24 @@ def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
     )
     if len(urns) > 1:
         return [by_lists, by_inversion]
-    by_pieces = partial(log_tail_by_conditioning, log_urn_tail)
-    methods = (
-        log_tail_by_halves,
-        by_pieces,
-        log_tail_by_enumeration,
-        log_tail_of_few_draws,
-    )
-    found = [partial(method, urn, k) for method in methods]
+    methods = [log_tail_by_enumeration]
+    if urn.draws is not None:
+        by_pieces = partial(log_tail_by_conditioning, log_urn_tail)
+        methods = [
+            log_tail_by_halves,
+            by_pieces,
+            *methods,
+            log_tail_of_few_draws,
+        ]
+    found: list[Callable[[Budget], float]] = [
+        partial(f, urn, k) for f in methods
+    ]
     if urn.total > 200 and urn.support[1] < 5000:
         return [by_inversion, *found]
+    if len(urn.sizes) <= 5 and urn.total <= 600:
+        return found
     is_small = count_bits(urn.total, urn.draws) < 62
     return [*found, *[by_lists] * is_small, by_inversion]
-
-
-TAIL_WORK = 1.5e6  # shopping around for a cheaper tail costs about this much
 
 
 def exact_log_tail(urns: Urns, k: int, budget: Budget) -> float:
@@ -141,7 +145,7 @@ def small_items(urn: Urn) -> tuple[int, ...]:
     entries = urn.total * largest * ((urn.draws or 0) + 1)
     if urn.total > FEW_ITEMS or entries > SMALL_TABLE:
         return ()
-    return tuple(urn.scores.repeat(urn.sizes.astype(np.intp)).tolist())
+    return tuple(urn.items.tolist())
 
 
 def log_tail_by_table(
