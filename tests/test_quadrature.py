@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import exactstats as es
 from exactstats.computing.budget import Budget
 from exactstats.computing.inversion import (
+    Frequencies,
     Points,
     log_tail_by_inversion,
-    plan_grid,
 )
 from exactstats.computing.long_products import (
     log_untied_tail,
@@ -93,10 +93,8 @@ def test_signed_ranks_keep_their_groups():
     # With no steps, omega cannot carry the half turn of an odd score.
     urn = Urn(np.arange(1, 601), np.ones(600, dtype=int), None)
     (variables,), zero = tilted_together((urn,), 90_000), np.zeros(1)
-    grid = plan_grid([urn], 90_000, [variables])
-    points = Points(
-        grid, zero, np.array([np.pi - 1e-5]), zero, zero, zero == 0, 1
-    )
+    near_pi = Frequencies(np.array([499_999]), 10**6)
+    points = Points(near_pi, 40, zero, zero, zero == 0, 1)
     few, rest = condensed(variables, points)
     assert (len(few), len(rest.sizes)) == (0, 600)
 

@@ -19,6 +19,7 @@ from exactstats.computing.few_levels import (
     log_tail_by_enumeration,
 )
 from exactstats.computing.inversion import (
+    every_frequency,
     least_decay,
     log_tail_by_inversion,
     log_transform,
@@ -196,12 +197,10 @@ def test_the_coarse_search_misses_no_frequency(sizes, draws):
     (variables,) = tilted_together((urn,), k)
     grid = plan_grid([urn], k, [variables])
     assert grid.stride > 1
-    every = np.arange(grid.period // 2 + 1)
-    strong = (
-        least_decay(variables, every, grid.period, Budget()) <= grid.cutoff
-    )
+    every = every_frequency(grid.period)
+    strong = least_decay(variables, every, Budget()) <= grid.cutoff
     found = strong_frequencies([variables], grid, Budget())
-    assert found.tolist() == every[strong].tolist()
+    assert found.numbers.tolist() == every.numbers[strong].tolist()
 
 
 @pytest.mark.parametrize(
@@ -481,12 +480,13 @@ def test_the_sharper_bound_drops_only_negligible_points(sizes, z):
     (variables,) = tilted_together((urn,), k)
     grid = plan_grid([urn], k, [variables])
     frequencies = strong_frequencies([variables], grid, Budget())
-    points = points_for(variables, grid, frequencies, Budget())
+    points = points_for(variables, frequencies, grid.cutoff, Budget())
     screen(variables, points, Budget())
     row, column = (index[::97] for index in (~points.strong).nonzero())
     omegas = points.centres[row] + points.offsets[column]
     assert (
-        log_transform(variables, omegas, points.thetas[row]).real.max() < -28
+        log_transform(variables, omegas, frequencies.thetas(row)).real.max()
+        < -28
     )
     if z == 2:
         expected = log_tail_by_halves(urn, k, Budget())

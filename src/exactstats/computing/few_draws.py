@@ -10,7 +10,7 @@ Generated from book/computing/few_draws.md: edit it there.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -18,10 +18,11 @@ from exactstats.computing.budget import MOST_ENTRIES, Budget, OverBudget
 from exactstats.computing.inversion import (
     FACTOR_WORK,
     Complexes,
+    Frequencies,
     Points,
-    angles_of,
     blocks,
     chord,
+    every_frequency,
     fourier_sums,
     plan_grid,
     tilted_tail,
@@ -33,7 +34,7 @@ from exactstats.computing.tilting import (
     only,
     tilted_variables,
 )
-from exactstats.support.basics import Booleans, Integers
+from exactstats.support.basics import Booleans
 
 
 def series_length(rare: Bernoullis, cutoff: float) -> int:
@@ -44,18 +45,14 @@ def series_length(rare: Bernoullis, cutoff: float) -> int:
     return max(math.ceil(terms), 1)
 
 
-def series_term(
-    rare: Bernoullis,
-    r: int,
-    frequencies: Integers,
-    period: int,
-    budget: Budget,
-) -> Complexes:
-    """Return a_r at each frequency, for variables that share a step."""
-    weights = rare.sizes * (rare.chances / (1 - rare.chances)) ** r / r
-    return fourier_sums(
-        (-1) ** (r + 1) * weights, r * rare.scores, frequencies, period, budget
-    )
+def series_terms(
+    rare: Bernoullis, length: int, at: Frequencies, budget: Budget
+) -> Iterator[Complexes]:
+    """Yield a_1, a_2, ..., for variables that share a step."""
+    odds, weights = rare.chances / (1 - rare.chances), -1.0 * rare.sizes
+    for r in range(1, length + 1):
+        weights = -odds * weights
+        yield fourier_sums(weights / r, r * rare.scores, at, budget)
 
 
 def coefficient_of_exp(terms: list[Complexes], degree: int) -> Complexes:
@@ -86,14 +83,11 @@ def log_tail_of_few_draws(urn: Urn, k: int, budget: Budget) -> float:
     budget.require(work + length * period * math.log2(period))
     budget.spend(work, entries=period * max(4 * length / 3, 4))
 
-    frequencies = np.arange(period // 2 + 1, dtype=np.int64)
-    terms = [
-        series_term(variables, r, frequencies, period, budget)
-        for r in range(1, length + 1)
-    ]
+    frequencies = every_frequency(period)
+    terms = list(series_terms(variables, length, frequencies, budget))
     g, no_success = terms[0], math.exp(sizes @ np.log1p(-chances))
-    for rows in blocks(len(frequencies), 2):
-        turn = 1 + chord(-target * angles_of(frequencies[rows], period))
+    for rows in blocks(len(g), 2):
+        turn = 1 + chord(-target * frequencies.thetas(rows))
         block = [term[rows] for term in terms]
         g[rows] = no_success * turn * coefficient_of_exp(block, draws)
     tail = tilted_tail(g, frequencies, grid, tilt)
@@ -109,37 +103,31 @@ def worth_expanding(variables: Bernoullis, points: Points) -> Booleans:
     is_rare = (variables.chances <= 1 / 3) & (successes <= 1000)
     if not variables.steps.all() or not 0 < successes @ is_rare <= 20_000:
         return np.zeros_like(is_rare)
-    rare, period = only(variables, is_rare), points.grid.period
-    terms = series_length(rare, points.grid.cutoff) * len(set(rare.steps))
+    rare, period = only(variables, is_rare), points.frequencies.period
+    terms = series_length(rare, points.cutoff) * len(set(rare.steps))
     each = TERM_WORK + period * math.log2(period) + 2 * points.strong.size
     pays = terms * each < FACTOR_WORK * points.strong.sum() * is_rare.sum()
-    return is_rare & (pays and 4 * terms * len(points.thetas) <= MOST_ENTRIES)
+    return is_rare & (pays and 4 * terms * len(points.centres) <= MOST_ENTRIES)
 
 
 def rare_series(
     rare: Bernoullis, points: Points, budget: Budget
 ) -> Callable[[slice], Complexes]:
     """Sum the logs of the factors, at the strong points of some rows."""
-    grid, frequencies, *_ = points
-    orders = np.arange(1, series_length(rare, grid.cutoff) + 1)
-    steps = np.unique(rare.steps)
-    sides = [only(rare, rare.steps == step) for step in steps]
-    terms = np.column_stack(
-        [
-            series_term(side, r, frequencies, grid.period, budget)
-            for side in sides
-            for r in orders.tolist()
-        ]
-    )
-    turns = np.outer(steps, orders).ravel()
-    budget.spend(len(turns) * (FACTOR_WORK * len(terms) + points.strong.size))
-    waves = 1 + chord(np.outer(turns, points.offsets))
+    at, cutoff, centres, offsets, strong, _ = points
+    length, steps = series_length(rare, cutoff), np.unique(rare.steps)
+    terms: list[Complexes] = []
+    for step in steps:
+        side = only(rare, rare.steps == step)
+        terms += series_terms(side, length, at, budget)
+    budget.spend(len(terms) * (FACTOR_WORK * len(centres) + strong.size))
+    turns = np.outer(steps, np.arange(1, length + 1))
+    waves = 1 + chord(np.outer(turns, offsets))
 
     def at_rows(rows: slice) -> Complexes:
-        centred = terms[rows] * (
-            1 + chord(np.outer(points.centres[rows], turns))
-        )
-        sums = (centred @ waves)[points.strong[rows]]
+        block = np.column_stack([term[rows] for term in terms])
+        block *= 1 + chord(np.outer(centres[rows], turns))
+        sums = (block @ waves)[strong[rows]]
         return np.asarray(sums + rare.sizes @ np.log1p(-rare.chances))
 
     return at_rows

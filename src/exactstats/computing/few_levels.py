@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactstats.computing.binomial import Binomial
+from exactstats.computing.binomial import likely_counts
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.large_counts import log_cell_probability
 from exactstats.computing.subset_sums import (
@@ -49,21 +49,19 @@ class States(NamedTuple):
 def group_states(variables: Bernoullis, group: int, floor: float) -> States:
     """Return the likely states of one group on its own."""
     step, score, size, chance = (part[group].item() for part in variables[:4])
-    taken, chances = Binomial(size, Fraction(chance)).likely(-math.log(floor))
+    taken, chances = likely_counts(size, Fraction(chance), -math.log(floor))
     likely = chances >= floor
     lost = 2 * floor + float(chances[~likely].sum())
-    return States(
-        step * taken[likely], score * taken[likely], chances[likely], lost
-    )
+    taken = taken[likely]
+    return States(step * taken, score * taken, chances[likely], lost)
 
 
 def joined(
     variables: Bernoullis, most: int, floor: float, budget: Budget
 ) -> States:
     """Return the likely states of all the groups, with H at most `most`."""
-    groups = [
-        group_states(variables, j, floor) for j in range(len(variables.sizes))
-    ]
+    places = range(len(variables.sizes))
+    groups = [group_states(variables, j, floor) for j in places]
     stride = 1 + sum(int(np.ptp(group.sums)) for group in groups)
     top = sum(int(np.ptp(group.counts)) for group in groups)
     if (top + 1) * stride >= 2**62:
@@ -73,11 +71,10 @@ def joined(
     for counts, sums, weights, left_out in groups:
         least_count += int(counts.min())
         least_sum += int(sums.min())
-        own = Listing(
-            (counts - counts.min()) * stride + sums - sums.min(), weights
-        )
+        moves = (counts - counts.min()) * stride + sums - sums.min()
+        so_far, own = Listing(keys, chances), Listing(moves, weights)
         wanted = range((min(most - least_count, top) + 1) * stride)
-        keys, chances = convolved(Listing(keys, chances), own, wanted, budget)
+        keys, chances = convolved(so_far, own, wanted, budget)
         likely = chances >= floor
         lost += left_out + float(chances[~likely].sum())
         keys, chances = keys[likely], chances[likely]
@@ -192,14 +189,12 @@ def shared(
         raise OverBudget(budget.spent + jobs * refusal.needed) from None
 
 
+UrnTail = Callable[[Urn, int, Budget], float]
 SPLITTING_WORK, PIECE_WORK = 150_000, 200  # to weigh them all, and each
 
 
 def log_tail_by_conditioning(
-    log_tail: Callable[[Urn, int, Budget], float],
-    urn: Urn,
-    k: int,
-    budget: Budget,
+    log_tail: UrnTail, urn: Urn, k: int, budget: Budget
 ) -> float:
     """Return log P(T <= k), conditioning on the largest group's draws."""
     others = urn.total - int(urn.sizes.max())
@@ -210,9 +205,8 @@ def log_tail_by_conditioning(
     rest, draws, limits, logs = pieces(urn, k)
     is_whole = limits >= -least_sums(mirrored(rest), draws)
     whole = float(np.logaddexp.reduce(logs[is_whole]))
-    matters = (
-        ~is_whole & (limits >= least_sums(rest, draws)) & (logs > whole - 32)
-    )
+    matters = ~is_whole & (limits >= least_sums(rest, draws))
+    matters &= logs > whole - 32
     draws, limits, logs = draws[matters], limits[matters], logs[matters]
 
     def all_at_once(budget: Budget) -> float:
@@ -225,13 +219,9 @@ def log_tail_by_conditioning(
             if logs[j] > found - 32:
                 piece = Urn(rest.scores, rest.sizes, int(draws[j]))
                 alike = int(((logs <= logs[j]) & (logs > logs[j] - 20)).sum())
-                given = shared(
-                    partial(log_tail, piece, int(limits[j])), alike, budget
-                )
+                job = partial(log_tail, piece, int(limits[j]))
+                given = shared(job, alike, budget)
                 found = float(np.logaddexp(found, logs[j] + given))
         return found
 
-    found = (
-        cheapest([all_at_once, one_by_one], budget) if len(draws) else whole
-    )
-    return min(found, 0.0)
+    return cheapest([all_at_once, one_by_one], budget) if len(logs) else whole

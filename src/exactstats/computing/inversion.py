@@ -11,7 +11,7 @@ Generated from book/computing/inversion.md: edit it there.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +29,20 @@ from exactstats.support.basics import Booleans, Floats, Integers
 Complexes = NDArray[np.complex128]
 
 
-def angles_of(frequencies: Integers, period: int) -> Floats:
-    """Return theta = 2 pi b / period for each frequency b."""
-    return frequencies.astype(np.float64) * (2 * math.pi / period)
+class Frequencies(NamedTuple):
+    """Some whole numbers b from 0 to period / 2."""
+
+    numbers: Integers
+    period: int
+
+    def thetas(self, rows: Any = slice(None)) -> Floats:
+        """Return theta = 2 pi b / period, for some or all of them."""
+        return np.asarray(self.numbers[rows] * (2 * math.pi / self.period))
+
+
+def every_frequency(period: int) -> Frequencies:
+    """Return the frequencies of half the circle."""
+    return Frequencies(np.arange(period // 2 + 1, dtype=np.int64), period)
 
 
 def chord(angles: Floats) -> Complexes:
@@ -43,21 +54,27 @@ def chord(angles: Floats) -> Complexes:
     return values
 
 
+def blocks(length: int, width: int) -> Iterator[slice]:
+    """Cut rows of a given width into blocks that fit a processor's cache."""
+    rows = max(2**13 // width, 1)
+    for start in range(0, length, rows):
+        yield slice(start, min(start + rows, length))
+
+
 def window_sum(
-    values: Complexes,
-    frequencies: Integers,
-    period: int,
-    tilt: float,
-    terms: int,
+    g: Complexes, at: Frequencies, tilt: float, terms: int
 ) -> float:
     """Sum e^(-tilt d) P(S = target - d) over d < terms, from the transform."""
-    thetas, rate = angles_of(frequencies, period), max(tilt, 1e-100)
-    above, below = (
-        math.expm1(-d * rate) + math.exp(-d * rate) * chord(d * thetas)
-        for d in (terms, 1)
-    )
-    copies = np.where((frequencies == 0) | (2 * frequencies == period), 1, 2)
-    return float(copies @ (values * above / below).real) / period
+    (used,), rate, total = g.nonzero(), max(tilt, 1e-100), 0.0
+    for rows in (used[block] for block in blocks(len(used), 1)):
+        thetas = at.thetas(rows)
+        above, below = (
+            math.expm1(-d * rate) + math.exp(-d * rate) * chord(d * thetas)
+            for d in (terms, 1)
+        )
+        copies = np.where(2 * at.numbers[rows] % at.period, 2, 1)
+        total += float(copies @ (g[rows] * above / below).real)
+    return total / at.period
 
 
 def log_bernoulli(chances: Floats, angles: Floats) -> tuple[Floats, Floats]:
@@ -70,13 +87,6 @@ def log_bernoulli(chances: Floats, angles: Floats) -> tuple[Floats, Floats]:
 
 
 FACTOR_WORK = 40
-
-
-def blocks(length: int, width: int) -> Iterator[slice]:
-    """Cut rows of a given width into blocks that fit a processor's cache."""
-    rows = max(2**13 // width, 1)
-    for start in range(0, length, rows):
-        yield slice(start, min(start + rows, length))
 
 
 def log_transform(
@@ -149,27 +159,23 @@ def plan_grid(
     """Choose a period so long that aliasing is below e^-cutoff each side."""
     of_count, slopes, of_sum = zip(*map(spread_of, parts))
     deviation = math.sqrt(sum(of_sum))
-    cutoff = math.log(
-        1e15 * len(parts) * (2 + 2.5 * parts[0].tilt * deviation)
-    )
+    of_weights = 2 + 2.5 * parts[0].tilt * deviation
+    cutoff = math.log(1e15 * len(parts) * of_weights)
     cutoff += sum(math.log1p(2.5 * math.sqrt(v)) for v in of_count)
 
-    lines = list(zip(parts, slopes))
-    centre = sum(slope * part.quota - part.target for part, slope in lines)
-    residuals = np.concatenate(
-        [p.scores - slope * p.steps for p, slope in lines]
-    )
-    sizes = np.concatenate([part.sizes for part in parts])
-    chances = np.concatenate([part.chances for part in parts])
+    centre, groups = 0.0, []
+    for part, slope in zip(parts, slopes):
+        centre += slope * part.quota - part.target
+        unexplained = part.scores - slope * part.steps
+        groups.append([part.sizes, part.chances, unexplained])
+    sizes, chances, residuals = np.concatenate(groups, axis=1)
     below, above = reaches_of(sizes, chances, residuals, cutoff)
     least, greatest = map(sum, zip(*(urn.support for urn in urns)))
     low = max(math.floor(centre + below), least - k)
     length = min(math.ceil(centre + above), greatest - k) - low + 1
 
-    stride, coarse = (
-        1,
-        min(9 * np.abs(residuals).max() + 1000, LONGEST_FFT / 2),
-    )
+    stride = 1
+    coarse = min(9 * np.abs(residuals).max() + 1000, LONGEST_FFT / 2)
     while length > stride * coarse:
         stride *= 3
     period = stride * fast_length(-(-length // stride))
@@ -186,13 +192,10 @@ def count_period(variables: Bernoullis, cutoff: float) -> int:
 
 
 def fourier_sums(
-    weights: Floats,
-    scores: Integers,
-    frequencies: Integers,
-    period: int,
-    budget: Budget,
+    weights: Floats, scores: Integers, at: Frequencies, budget: Budget
 ) -> Complexes:
     """Return the sum of weight * e^(2 pi i b score / period) for each b."""
+    frequencies, period = at
     one_by_one = FACTOR_WORK * len(scores) * len(frequencies)
     by_fft = period * math.log2(period) if period <= LONGEST_FFT else math.inf
     budget.spend(min(one_by_one, by_fft))
@@ -202,8 +205,7 @@ def fourier_sums(
         return spectrum[frequencies.astype(np.intp, copy=False)]
     sums = np.zeros(len(frequencies), dtype=complex)
     for rows in blocks(len(frequencies), len(scores) or 1):
-        thetas = angles_of(frequencies[rows], period)
-        sums[rows] = weights @ (1 + chord(np.outer(scores, thetas)))
+        sums[rows] = weights @ (1 + chord(np.outer(scores, at.thetas(rows))))
     return sums
 
 
@@ -213,11 +215,11 @@ def unflipped_scores(variables: Bernoullis) -> Integers:
 
 
 def least_decay(
-    variables: Bernoullis, frequencies: Integers, period: int, budget: Budget
+    variables: Bernoullis, at: Frequencies, budget: Budget
 ) -> Floats:
     """Return the least value of D(omega, theta) over omega, for each theta."""
     weights, scores = variables.variances, unflipped_scores(variables)
-    sums = fourier_sums(weights, scores, frequencies, period, budget)
+    sums = fourier_sums(weights, scores, at, budget)
     aligned = np.abs(sums) if variables.steps.any() else sums.real
     return np.asarray(weights.sum() - aligned)
 
@@ -227,24 +229,25 @@ FEWEST_FACTORS = 10  # for each frequency, when there is a quota to meet
 
 def strong_frequencies(
     parts: Sequence[Bernoullis], grid: FourierGrid, budget: Budget
-) -> Integers:
+) -> Frequencies:
     """Return each b <= period / 2 whose decay may be below the cutoff."""
     greatest = sum(p.variances.sum() * (2 - p.steps.any()) for p in parts)
     if greatest <= grid.cutoff:
         factors = FEWEST_FACTORS if parts[0].steps.any() else 1
         budget.require(FACTOR_WORK * factors * grid.period, 3 * grid.period)
-        return np.arange(grid.period // 2 + 1, dtype=np.int64)
+        return every_frequency(grid.period)
     steepness = grid.deviation * math.sqrt(2) * np.pi
     period = grid.period // grid.stride
     blind = min(max(period, steepness / 2 / math.sqrt(greatest)), grid.period)
     budget.require(blind * math.log2(blind), entries=4 * blind)
-    kept: Integers = np.arange(period // 2 + 1, dtype=np.int64)
+    kept = every_frequency(period).numbers
     while True:
-        decay = sum(least_decay(part, kept, period, budget) for part in parts)
+        at = Frequencies(kept, period)
+        decay = sum(least_decay(part, at, budget) for part in parts)
         slack = steepness * (1 / period - 1 / grid.period) / 2
         kept = kept[decay <= (math.sqrt(grid.cutoff) + slack) ** 2]
         if period == grid.period:
-            return kept
+            return Frequencies(kept, period)
         budget.spend(FACTOR_WORK * len(kept), entries=24 * len(kept))
         period, kept = 3 * period, np.add.outer(3 * kept, [-1, 0, 1]).ravel()
         kept = kept[(kept >= 0) & (kept <= period // 2)]
@@ -253,9 +256,8 @@ def strong_frequencies(
 class Points(NamedTuple):
     """For each theta the omegas centre + offset, and which of them matter."""
 
-    grid: FourierGrid
-    frequencies: Integers
-    thetas: Floats
+    frequencies: Frequencies
+    cutoff: float
     centres: Floats
     offsets: Floats
     strong: Booleans
@@ -263,27 +265,20 @@ class Points(NamedTuple):
 
 
 def points_for(
-    variables: Bernoullis,
-    grid: FourierGrid,
-    frequencies: Integers,
-    budget: Budget,
+    variables: Bernoullis, at: Frequencies, cutoff: float, budget: Budget
 ) -> Points:
     """Choose the points at which phi may exceed e^-cutoff."""
-    count, weights = count_period(variables, grid.cutoff), variables.variances
+    count, weights = count_period(variables, cutoff), variables.variances
     offsets = 2 * np.pi / count * np.arange(-(count // 2), count // 2 + 1)
     decay = weights.sum() * (1 - np.maximum(np.cos(offsets), 0))
-    offsets = offsets[decay <= grid.cutoff]
-    kept, width = len(frequencies), len(offsets)
+    offsets = offsets[decay <= cutoff]
+    kept, width = len(at.numbers), len(offsets)
     budget.spend(kept * (2 * FACTOR_WORK + width), kept * (6 + width / 8))
-    centres = np.zeros(kept)
+    centres, strong = np.zeros(kept), np.ones((kept, width), bool)
     if variables.steps.any():
         scores = unflipped_scores(variables)
-        centres -= np.angle(
-            fourier_sums(weights, scores, frequencies, grid.period, budget)
-        )
-    thetas = angles_of(frequencies, grid.period)
-    strong = np.ones((kept, width), bool)
-    return Points(grid, frequencies, thetas, centres, offsets, strong, count)
+        centres -= np.angle(fourier_sums(weights, scores, at, budget))
+    return Points(at, cutoff, centres, offsets, strong, count)
 
 
 HARMONICS = 4
@@ -302,22 +297,21 @@ def harmonic_weights(variables: Bernoullis, harmonic: int) -> Floats:
 
 def screen(variables: Bernoullis, points: Points, budget: Budget) -> None:
     """Unmark the points that the sharper bound dismisses."""
-    grid, frequencies, thetas, centres, offsets, strong, count = points
-    work = 3 * FACTOR_WORK * len(thetas) + 2 * strong.size
-    budget.spend(work, entries=16 * len(thetas) + strong.size / 8)
+    at, cutoff, centres, offsets, strong, count = points
+    work = 3 * FACTOR_WORK * len(centres) + 2 * strong.size
+    budget.spend(work, entries=16 * len(centres) + strong.size / 8)
     scores, turn = unflipped_scores(variables), 1 + chord(centres)
-    sums = np.empty((len(thetas), HARMONICS), complex)
+    sums = np.empty((len(centres), HARMONICS), complex)
     for r in range(1, HARMONICS + 1):
         weights = harmonic_weights(variables, r)
-        sums[:, r - 1] = turn**r * fourier_sums(
-            weights, r * scores, frequencies, grid.period, budget
-        )
+        found = fourier_sums(weights, r * scores, at, budget)
+        sums[:, r - 1] = found * turn**r
     waves = 1 + chord(np.outer(-offsets, np.arange(1, HARMONICS + 1)))
-    share = 2 * strong.size / (grid.period * count)
-    weights = 1 / np.maximum(np.sin(thetas / 2), 1 / grid.period)
-    needed = grid.cutoff + np.log(share * weights / 300)
+    share = 2 * strong.size / (at.period * count)
+    weights = 1 / np.maximum(np.sin(at.thetas() / 2), 1 / at.period)
+    needed = cutoff + np.log(share * weights / 300)
     needed -= harmonic_weights(variables, 0).sum()
-    for rows in blocks(len(thetas), len(offsets) // 4 + 1):
+    for rows in blocks(len(centres), len(offsets) // 4 + 1):
         decay = sums[rows].view(float) @ waves.view(float).T
         strong[rows] = decay <= needed[rows, None]
 
@@ -326,7 +320,7 @@ def is_worth_screening(variables: Bernoullis, points: Points) -> bool:
     """Say whether the sharper bound should save more than it costs."""
     (kept, width), groups = points.strong.shape, len(variables.sizes)
     is_costly = width > 2 * HARMONICS and kept * width * groups > 10_000
-    may_decay = float(variables.variances.sum()) > points.grid.cutoff / 4
+    may_decay = float(variables.variances.sum()) > points.cutoff / 4
     return is_costly and may_decay and (kept > 200 or groups < 1000)
 
 
@@ -334,12 +328,12 @@ def average_over_omega(
     points: Points, log_phi: Callable[[slice, Floats, Floats], Complexes]
 ) -> Complexes:
     """Return g at each theta, given log phi at the points of some rows."""
-    g = np.zeros(len(points.thetas), complex)
+    g = np.zeros(len(points.centres), complex)
     width = int(points.strong.sum()) // len(g) + len(points.offsets) // 32 + 1
     for rows in blocks(len(g), width):
         row, column = points.strong[rows].nonzero()
         omegas = points.centres[rows][row] + points.offsets[column]
-        logs = log_phi(rows, omegas, points.thetas[rows][row])
+        logs = log_phi(rows, omegas, points.frequencies.thetas(rows)[row])
         values = np.exp(logs.real) * (1 + chord(logs.imag))
         np.add.at(g[rows], row, values / points.count_period)
     return g
@@ -357,14 +351,10 @@ def direct_transform(
 
 
 def tilted_tail(
-    g: Complexes, frequencies: Integers, grid: FourierGrid, tilt: float
+    g: Complexes, at: Frequencies, grid: FourierGrid, tilt: float
 ) -> float:
     """Invert g, unless the result is too small for the bound on its error."""
-    terms, (used,) = min(1 - grid.low, grid.period), g.nonzero()
-    tail = 0.0
-    for rows in blocks(len(used), 1):
-        values, chosen = g[used[rows]], frequencies[used[rows]]
-        tail += window_sum(values, chosen, grid.period, tilt, terms)
+    tail = window_sum(g, at, tilt, terms=min(1 - grid.low, grid.period))
     if tail < 1e13 * math.exp(-grid.cutoff):
         raise OverBudget
     return tail
@@ -388,9 +378,9 @@ def log_tail_by_inversion(
     if grid.cutoff > 600 or grid.period > 2**60:  # past what our types hold
         raise OverBudget
     frequencies = strong_frequencies(parts, grid, budget)
-    g, log_scale = np.ones(len(frequencies), complex), 0.0
+    g, log_scale = np.ones(len(frequencies.numbers), complex), 0.0
     for urn, part in zip(urns, parts):
-        points = points_for(part, grid, frequencies, budget)
+        points = points_for(part, frequencies, grid.cutoff, budget)
         if is_worth_screening(part, points):
             screen(part, points, budget)
         g *= transform(part, points, budget)

@@ -18,7 +18,7 @@ from exactstats.computing.budget import MOST_ENTRIES, Budget
 from exactstats.computing.inversion import (
     FACTOR_WORK,
     Complexes,
-    angles_of,
+    Frequencies,
     blocks,
     chernoff_reach,
     chord,
@@ -26,7 +26,7 @@ from exactstats.computing.inversion import (
 )
 from exactstats.computing.subset_sums import count_bits
 from exactstats.ranks.wilcoxon import lower_half
-from exactstats.support.basics import Floats, Integers
+from exactstats.support.basics import Floats
 
 
 def log_factors(powers: Floats, tilt: float, thetas: Floats) -> Complexes:
@@ -108,7 +108,8 @@ def log_untied_transform(
         return np.asarray(log_product(m, n, tilt, thetas) + rates * k)
     squares = (rates * (m + n) / (2 * np.pi)) ** 2
     powers = squares[:, None] ** np.arange(SERIES_TERMS + 1)
-    return powers @ series_coefficients(m, n) + rates * (k - m * n / 2)
+    centred: Complexes = powers @ series_coefficients(m, n)
+    return centred + rates * (k - m * n / 2)
 
 
 def log_untied_moment(m: int, n: int, k: int, tilt: float) -> float:
@@ -204,17 +205,19 @@ def untied_plan(m: int, n: int, k: int) -> UntiedPlan:
 
 
 @lru_cache(maxsize=64)
-def untied_values(m: int, n: int, k: int) -> tuple[Integers, Complexes]:
+def untied_values(m: int, n: int, k: int) -> tuple[Frequencies, Complexes]:
     """Return the frequencies at which g is not negligible, and g there."""
     plan, kept, values = untied_plan(m, n, k), [], []
     for rows in blocks(plan.frequencies, plan.factors):
         frequencies = np.arange(rows.start, rows.stop, dtype=np.int64)
-        thetas = angles_of(frequencies, plan.period)
+        thetas = Frequencies(frequencies, plan.period).thetas()
         logs = log_untied_transform(m, n, k, plan.tilt, thetas)
         strong = logs.real > plan.log_bound - CUTOFF
         kept.append(frequencies[strong])
         values.append(np.exp(logs[strong] - plan.log_bound))
-    return np.concatenate(kept), np.concatenate(values)
+    return Frequencies(np.concatenate(kept), plan.period), np.concatenate(
+        values
+    )
 
 
 PLAN_WORK, RANK_WORK = 500_000, 20  # the farthest tail visits every rank
@@ -228,9 +231,8 @@ def log_tail_by_product(m: int, n: int, k: int, budget: Budget) -> float:
     plan = untied_plan(m, n, k + gap)
     budget.spend(FACTOR_WORK * plan.frequencies * 2 * (plan.factors + 4))
     frequencies, g = untied_values(m, n, k + gap)
-    g = g * (1 + chord(gap * angles_of(frequencies, plan.period)))
-    terms = plan.below - gap + 1
-    tail = window_sum(g, frequencies, plan.period, plan.tilt, terms)
+    g = g * (1 + chord(gap * frequencies.thetas()))
+    tail = window_sum(g, frequencies, plan.tilt, terms=plan.below - gap + 1)
     return plan.log_bound - plan.tilt * gap + math.log(tail)
 
 

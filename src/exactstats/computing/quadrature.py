@@ -71,8 +71,9 @@ def points_seen(
 
 def is_smooth(ends: Bernoullis, points: Points) -> bool:
     """Say whether nodes may replace the groups between two ends."""
-    first, last = ends.scores.tolist()
-    centres, thetas = points_seen(first % 2, points.centres, points.thetas)
+    first, last = map(int, ends.scores)
+    thetas = points.frequencies.thetas()
+    centres, thetas = points_seen(first % 2, points.centres, thetas)
     move = math.hypot(ends.tilt, np.abs(thetas).max()) * abs(last - first) / 2
     rarity = float(np.log(1 / ends.chances - 1).mean())
     if rarity > np.pi / 2:
@@ -86,7 +87,7 @@ def condensed(
     variables: Bernoullis, points: Points
 ) -> tuple[list[tuple[int, Bernoullis]], Bernoullis]:
     """Return nodes for the bins that allow it, and the other variables."""
-    count = nodes_needed(int(variables.sizes.sum()) or 1, points.grid.cutoff)
+    count = nodes_needed(int(variables.sizes.sum()) or 1, points.cutoff)
     if len(variables.sizes) < 8 * count:
         return [], variables
     kinds = variables.steps * (1 + variables.scores % 2)
@@ -133,18 +134,16 @@ def condensed_transform(
     """Return g, giving each group its cheapest safe treatment."""
     strong, thetas = int(points.strong.sum()), points.strong.any(axis=1).sum()
     is_small = (variables.sizes <= 3) & (variables.chances > 0.01)
-    is_small &= (
-        20 <= variables.sizes @ is_small <= 1000 and strong > 3 * thetas
-    )
+    items = int(variables.sizes @ is_small)
+    is_small &= 20 <= items <= 1000 and strong > 3 * thetas
     small = only(variables, is_small)
     nodes, rest = condensed(only(variables, ~is_small), points)
     is_rare = worth_expanding(rest, points)
     rare, rest = only(rest, is_rare), only(rest, ~is_rare)
     groups = len(rest.sizes) + sum(len(each.sizes) for _, each in nodes)
     each_item = MULTIPLICATION_WORK * strong + FACTOR_WORK * thetas
-    budget.spend(
-        FACTOR_WORK * strong * (groups + 2) + each_item * small.sizes.sum()
-    )
+    work = FACTOR_WORK * strong * (groups + 2) + each_item * small.sizes.sum()
+    budget.spend(work)
     series = rare_series(rare, points, budget) if is_rare.any() else None
 
     def log_phi(rows: slice, omegas: Floats, thetas: Floats) -> Complexes:

@@ -17,7 +17,7 @@ import numpy as np
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.distributions import Curve
 from exactstats.computing.inversion import (
-    angles_of,
+    Frequencies,
     direct_transform,
     least_decay,
     plan_grid,
@@ -71,7 +71,9 @@ def roughness(parts: Sequence[Bernoullis]) -> float:
     for part in parts:
         scores = np.rint(part.scores * (period / (4 * np.pi * deviation)))
         rounded = part._replace(scores=(scores % period).astype(np.int64))
-        decay += least_decay(rounded, frequencies, period, Budget())
+        decay += least_decay(
+            rounded, Frequencies(frequencies, period), Budget()
+        )
     heights, rate = np.exp(-decay), parts[0].tilt * deviation
     rises = (heights - np.minimum.accumulate(heights))[1:]
     ripples = rises * (rate + 1) / np.hypot(rate, frequencies[1:] / 2)
@@ -154,11 +156,10 @@ def smoothed_curve(urns: Urns, budget: Budget) -> Curve:
     grid = plan_grid(urns, k, parts)
     margin = grid.period // 20 + 500  # room for the blur
     first, period = grid.low - margin, grid.period + 2 * margin
-    grid, frequencies = grid._replace(period=period), np.arange(500)
-    thetas = angles_of(frequencies, period)
-    g = np.exp(-1j * thetas * first - (frequencies / 125) ** 2)
+    lowest = Frequencies(np.arange(500), period)
+    g = np.exp(-1j * lowest.thetas() * first - (lowest.numbers / 125) ** 2)
     for part in parts:
-        points = points_for(part, grid, frequencies, budget)
+        points = points_for(part, lowest, grid.cutoff, budget)
         factor = direct_transform(part, points, budget)
         g *= factor / abs(factor[0])
     heights = np.maximum(np.fft.irfft(g.conj(), 1000), 0)

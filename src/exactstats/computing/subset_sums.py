@@ -20,10 +20,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstats.computing.arrays import (
-    sort_and_merge,
-    without_overflow,
-)
+from exactstats.computing.arrays import sort_and_merge, without_overflow
 from exactstats.computing.budget import Budget
 from exactstats.computing.log_concave import pascal_row
 from exactstats.support.basics import Floats, Integers
@@ -50,6 +47,11 @@ class Urn:
     def items(self) -> NDArray[Any]:
         """The score of each item."""
         return self.scores.repeat(self.sizes.astype(np.intp))
+
+    @property
+    def bits(self) -> float:
+        """The length in bits of the number of outcomes."""
+        return count_bits(self.total, self.draws)
 
     @cached_property
     def share(self) -> Fraction:
@@ -115,11 +117,14 @@ def simplest(urn: Urn) -> tuple[Urn, int, int]:
     return Urn(scores, sizes, draws), base, unit
 
 
-def outcome_count(urn: Urn) -> int:
-    """Count the subsets of the items that could be drawn."""
-    if urn.draws is None:
-        return 1 << urn.total
-    return math.comb(urn.total, urn.draws)
+def outcome_count(*urns: Urn) -> int:
+    """Count the draws that could be made from these urns together."""
+    return math.prod(
+        [
+            1 << u.total if u.draws is None else math.comb(u.total, u.draws)
+            for u in urns
+        ]
+    )
 
 
 def count_bits(total: int, draws: int | None) -> float:
@@ -151,9 +156,8 @@ def sum_reaches(shifts: Integers, most: int) -> Integers:
 def windows_of(lines: NDArray[Any], length: int) -> NDArray[Any]:
     """View every stretch of this length, by [line, start], without copying."""
     shape = len(lines), lines.shape[1] - length + 1, length
-    return np.ndarray(
-        shape, lines.dtype, lines, 0, (*lines.strides, lines.itemsize)
-    )
+    strides = *lines.strides, lines.itemsize
+    return np.ndarray(shape, lines.dtype, lines, 0, strides)
 
 
 def subset_counts(
@@ -174,13 +178,10 @@ def subset_counts(
     for done, (jump, down, up) in enumerate(steps):
         first, end = (zero - down) * width, (zero + up + 1) * width
         if alone:
-            np.add(
-                old[first:end], old[first - jump : end - jump], new[first:end]
-            )
+            moved = old[first - jump : end - jump]
         else:
-            new[:, first:end] += windows_of(old, end - first)[
-                urns, first - jump
-            ]
+            moved = windows_of(old, end - first)[urns, first - jump]
+        np.add(old[..., first:end], moved, new[..., first:end])
         if done >= most:  # Only the empty subset has size 0.
             new[..., first:end:width] = 0
             new[..., zero * width] = 1
@@ -199,9 +200,8 @@ def tabulated(
     if draws is None:
         counts = counts_of_any_size(list(map(abs, shifts)), number_type)
         return counts, sum([item for item in items if item < 0]), unit
-    table, zero = subset_counts(
-        np.array([shifts], np.int64), draws, number_type
-    )
+    row = np.array([shifts], np.int64)
+    table, zero = subset_counts(row, draws, number_type)
     return table[0, :, draws], draws * middle - unit * zero, unit
 
 
@@ -219,9 +219,8 @@ def table_entries(items: Integers, most: int | None) -> float:
     if most is None:
         return float(np.abs(items).sum())
     sums = float(np.abs(items - items[len(items) // 2]).sum())
-    return (min(sums, most * (items.item(-1) - items.item(0))) + 1) * (
-        most + 1
-    )
+    span = items.item(-1) - items.item(0)
+    return (min(sums, most * span) + 1) * (most + 1)
 
 
 def pay_for_table(
@@ -264,16 +263,14 @@ class HalfTable:
         return counts, np.where(complemented, rest, first)
 
 
-def pairs_within(lower: Any, upper: Any, rooms: Integers) -> Floats:
+def pairs_within(lower: Any, upper: Any, rooms: Integers) -> Any:
     """Add lower[r, d] * upper[r, e] over d + e <= rooms[r], for each r."""
     (rows, width), end = lower.shape, lower.shape[1] + upper.shape[1]
     running = np.zeros((rows, end + width), upper.dtype)
     upper.cumsum(axis=1, dtype=upper.dtype, out=running[:, width:end])
     running[:, end:] = running[:, end - 1 : end]
-    windows = windows_of(running, width)
-    facing = windows[np.arange(rows), rooms + 1]
-    pairs: Floats = np.einsum("rd,rd->r", lower[:, ::-1], facing, dtype=float)
-    return pairs
+    facing = windows_of(running, width)[np.arange(rows), rooms + 1]
+    return np.einsum("rd,rd->r", lower[:, ::-1], facing, dtype=float)
 
 
 def counts_by_halves(
@@ -313,15 +310,13 @@ def log_tails_by_halves(
     total, cut = urn.total, urn.total // 2
     budget.require(0 if 2 <= total <= MOST_ITEMS else math.inf)
     most = min(int(np.minimum(draws, total - draws).max()), (cut + 1) // 2)
-    entries = table_entries(urn.items[:cut], most) + table_entries(
-        urn.items[cut:], most
-    )
+    halves = urn.items[:cut], urn.items[cut:]
+    entries = sum(table_entries(half, most) for half in halves)
     # Each further question reads the tables once more, like six items.
     pay_for_table(cut + 6 * len(draws), entries, 1, budget)
     counts = counts_by_halves(urn.items[None], 0 * draws, draws, limits)
-    return np.log(
-        counts / [float(math.comb(total, m)) for m in draws.tolist()]
-    )
+    outcomes = [float(math.comb(total, m)) for m in draws.tolist()]
+    return np.log(counts / outcomes)
 
 
 def log_tail_by_halves(urn: Urn, k: int, budget: Budget) -> float:

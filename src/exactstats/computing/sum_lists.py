@@ -12,29 +12,25 @@ Generated from book/computing/sum_lists.md: edit it there.
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactstats.computing.arrays import (
-    runs_of,
-    sort_and_merge,
-    whole_type,
-    without_overflow,
-)
+from exactstats.computing.arrays import runs_of, sort_and_merge, whole_type
 from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.subset_sums import (
     Urn,
     addition_work,
     count_bits,
     pay_for_table,
+    simplest,
     table_entries,
     tabulated,
 )
 from exactstats.ranks.ties import binomial_run
-from exactstats.support.basics import Integers
+from exactstats.support.basics import Floats, Integers
 
 
 class Listing(NamedTuple):
@@ -46,7 +42,7 @@ class Listing(NamedTuple):
 
 def nothing_drawn(largest_key: int, bits: float) -> Listing:
     """Start a list, in types that will hold all its keys and counts."""
-    counts = np.ones(1, whole_type(2 ** min(bits, 64)))
+    counts: NDArray[Any] = np.ones(1, whole_type(2 ** min(bits, 64)))
     return Listing(np.zeros(1, whole_type(largest_key)), counts)
 
 
@@ -69,9 +65,8 @@ def convolved(
     starts = first.keys.searchsorted(wanted.start - offsets)
     lengths = first.keys.searchsorted(wanted.stop - offsets) - starts
     price, entries = entry_work(first), int(lengths.sum(dtype=np.int64))
-    budget.spend(
-        CONVOLUTION_WORK + price * entries, entries * (7 + price / 10)
-    )
+    work = CONVOLUTION_WORK + price * entries
+    budget.spend(work, entries * (7 + price / 10))
     copy, place = runs_of(lengths, starts)
     keys = first.keys[place] + offsets[copy]
     counts = first.counts[place] * factors[copy]
@@ -87,52 +82,42 @@ def by_size(listing: Listing, stride: int, draws: int) -> list[Listing]:
     return [Listing(keys[a:b], counts[a:b]) for a, b in pairwise(cuts)]
 
 
-def require_list(part: Urn, price: float, budget: Budget) -> None:
-    """Refuse to list some groups' subsets if that is hopeless."""
-    groups = len(part.sizes)
-    most = part.total if part.draws is None else min(part.draws, part.total)
-    span = int(part.scores[-1]) - int(part.scores[0]) if groups else 0
-    cells = (most + 1) * (min(most, part.total // 2) * span // 6 + 1)
-    if part.draws is None:
-        cells = min(cells, part.support[1] + 1)
-    choices = np.log2(np.minimum(part.sizes, most) + 1).sum()
-    bits = min(choices, count_bits(groups + most, most), math.log2(cells), 100)
-    passes = max((groups - bits) / 3, 1)
-    budget.require(
-        CONVOLUTION_WORK * groups + price * passes * 2**bits, 2**bits
-    )
+def require_list(
+    urn: Urn, groups: Integers, price: float, budget: Budget
+) -> None:
+    """Refuse to list the subsets of some groups if that is hopeless."""
+    items, count = int(urn.sizes[groups].sum()), len(groups)
+    most = min(urn.draws or items, items)
+    scores = urn.scores[groups].tolist() or [0]
+    span = max(scores) - min(scores)
+    cells = (most + 1) * (min(most, items // 2) * span // 6 + 1)
+    cells = min(cells, ((urn.draws or 0) + 1) * (urn.support[1] + 1))
+    choices = np.log2(np.minimum(urn.sizes[groups], most) + 1).sum()
+    bits = min(choices, count_bits(count + most, most), math.log2(cells), 100)
+    passes = max((count - bits) / 3, 1)
+    budget.require(price * passes * 2**bits, entries=2**bits)
 
 
-def subsets_of(urn: Urn, groups: Integers, budget: Budget) -> Listing:
+def subsets_for_draw(urn: Urn, groups: Integers, budget: Budget) -> Listing:
     """List what these groups of a simplified urn may give to a draw."""
+    budget.require(CONVOLUTION_WORK * len(groups))
     stride, draws = urn.support[1] + 1, urn.draws or 0
-    bits = count_bits(urn.total, urn.draws)
-    listing = nothing_drawn(2 * (draws + 1) * stride, bits)
+    listing = nothing_drawn(2 * (draws + 1) * stride, urn.bits)
+    price = entry_work(listing) + (urn.bits / 30) ** 2 / 2
     groups = groups[urn.sizes[groups].argsort(kind="stable")]
-    free = np.sort(groups[: len(urn.sizes) - bool(draws)])
-    price = entry_work(listing) + (bits / 30) ** 2 / 2
-    require_list(
-        Urn(urn.scores[free], urn.sizes[free], urn.draws), price, budget
-    )
+    require_list(urn, groups[: len(urn.sizes) - bool(draws)], price, budget)
     to_come, step = urn.total, stride if draws else 0
-    for score, size in zip(
-        urn.scores[groups].tolist(), urn.sizes[groups].tolist()
-    ):
+    for group in groups:
+        score, size = int(urn.scores[group]), int(urn.sizes[group])
+        fewest = max(draws + size - urn.total, 0)
+        most = min(size, draws or size)
         to_come -= size
-        fewest, most = (
-            max(draws + size - urn.total, 0),
-            min(size, draws or size),
-        )
         budget.spend(price * (most - fewest))  # the binomial coefficients
-        choices = binomial_run(size, fewest, most)
-        group = np.array([list(choices), list(choices.values())], object)
+        choices = binomial_run(size, fewest, most).items()
+        taken, counts = np.array(list(choices), object).T
+        own = Listing(taken * (step + score), counts)
         wanted = range(max(draws - to_come, 0) * stride, (draws + 1) * stride)
-        listing = convolved(
-            listing,
-            Listing(group[0] * (step + score), group[1]),
-            wanted,
-            budget,
-        )
+        listing = convolved(listing, own, wanted, budget)
     return listing
 
 
@@ -141,7 +126,7 @@ def sums_by_size(urn: Urn, budget: Budget) -> list[Listing]:
     most, lowest = urn.draws or 0, int(urn.scores[0])
     scores = np.append(0, urn.scores - lowest)
     padded = Urn(scores, np.append(most, urn.sizes), most)
-    keys, counts = subsets_of(padded, np.arange(1, len(scores)), budget)
+    keys, counts = subsets_for_draw(padded, np.arange(1, len(scores)), budget)
     stride = padded.support[1] + 1
     listing = Listing(keys, counts.astype(whole_type(int(counts.sum()) ** 2)))
     return [
@@ -150,12 +135,34 @@ def sums_by_size(urn: Urn, budget: Budget) -> list[Listing]:
     ]
 
 
+def list_length(urn: Urn) -> float:
+    """Estimate how many pairs of a size and a sum the subsets have."""
+    most = min(urn.draws or 0, urn.total)
+    choices = float(np.log2(np.minimum(urn.sizes, most) + 1).sum())
+    choices = min(choices, count_bits(len(urn.sizes) + most, most))
+    cells = (most + 1) * (
+        min(most, urn.total // 2) * int(urn.scores[-1]) // 6 + 1
+    )
+    return float(2 ** min(choices, math.log2(cells), 100))
+
+
+def subsets_of(
+    urn: Urn, stride: int, start: Listing, budget: Budget
+) -> Listing:
+    """List the subsets by the key size * stride + sum."""
+    parts = list(enumerate(sums_by_size(urn, budget)))
+    keys = np.concatenate(
+        [p.keys.astype(start.keys.dtype) + j * stride for j, p in parts]
+    )
+    return Listing(keys, np.concatenate([p.counts for _, p in parts]))
+
+
 MOST_TABULATED = 10**6  # items, each of which is a step in Python
 
 
 def counts_by_list(urn: Urn, budget: Budget) -> Listing:
     """List the sums of a simplified urn, one group at a time."""
-    keys, counts = subsets_of(urn, np.arange(len(urn.sizes)), budget)
+    keys, counts = subsets_for_draw(urn, np.arange(len(urn.sizes)), budget)
     return Listing(keys % (urn.support[1] + 1), counts)
 
 
@@ -163,10 +170,9 @@ def counts_by_table(urn: Urn, budget: Budget) -> Listing:
     """List the sums of a simplified urn, from the table of all its items."""
     if urn.scores.dtype == object or urn.total > MOST_TABULATED:
         raise OverBudget
-    bits = count_bits(urn.total, urn.draws)
     entries = table_entries(urn.items, urn.draws)
-    pay_for_table(urn.total, entries, addition_work(bits), budget)
-    number_type = whole_type(2 ** min(bits, 64))
+    pay_for_table(urn.total, entries, addition_work(urn.bits), budget)
+    number_type = whole_type(2 ** min(urn.bits, 64))
     counts, first, unit = tabulated(urn.items.tolist(), urn.draws, number_type)
     places = counts.nonzero()[0].astype(np.int64)
     return Listing(first + unit * places, counts[places])
@@ -194,19 +200,26 @@ def cheapest(
             prices[best] = max(refusal.needed, 2 * lowest)
 
 
-def total_counts(urns: Sequence[Urn], part: slice, budget: Budget) -> Listing:
-    """List the values of the total over some of these simplified urns."""
-    stop = sum(urn.support[1] for urn in urns) + 1
-    bits = sum(count_bits(urn.total, urn.draws) for urn in urns)
-    listing = nothing_drawn(2 * stop, bits)
-    for urn in urns[part]:
-        unit = int(np.gcd.reduce(urn.scores))
-        scores = without_overflow(urn.scores // unit, urn.total)
-        simple = Urn(scores, urn.sizes, urn.draws)
-        methods = counts_by_table, counts_by_list
+def start_for(urns: Sequence[Urn]) -> Listing:
+    """Start a list that can hold the total over these simplified urns."""
+    greatest = sum(urn.support[1] for urn in urns)
+    return nothing_drawn(2 * greatest, sum(urn.bits for urn in urns))
+
+
+def total_counts(
+    urns: Sequence[Urn], start: Listing, budget: Budget
+) -> Listing:
+    """List the values of the total over some simplified urns."""
+    listing, methods = start, (counts_by_table, counts_by_list)
+    for urn in urns:
+        simple, _, unit = simplest(urn)
         keys, counts = cheapest([partial(f, simple) for f in methods], budget)
-        own = Listing(unit * keys.astype(listing.keys.dtype), counts)
-        listing = convolved(listing, own, range(stop), budget)
+        keys = unit * keys.astype(start.keys.dtype)
+        own = Listing(keys, counts.astype(start.counts.dtype))
+        every = range(int(listing.keys[-1] + keys[-1]) + 1)
+        if listing is not start:
+            own = convolved(listing, own, every, budget)
+        listing = own
     return listing
 
 
@@ -217,9 +230,9 @@ def pairs_at_most(left: Listing, right: Listing, limit: int) -> int:
     return int(left.counts[::-1] @ running[places])
 
 
-def middle_cut(weights: Sequence[float]) -> tuple[slice, slice]:
+def middle_cut(weights: Sequence[float] | Floats) -> tuple[slice, slice]:
     """Cut a sequence in two so that the heavier side is lightest."""
-    before = np.array([0, *accumulate(weights)])
+    before = np.append(0, np.cumsum(weights))
     cut = int(np.maximum(before, before[-1] - before).argmin())
     return slice(cut), slice(cut, None)
 
@@ -227,21 +240,16 @@ def middle_cut(weights: Sequence[float]) -> tuple[slice, slice]:
 def halves_of_total(urns: Sequence[Urn], budget: Budget) -> list[Listing]:
     """List the totals over two parts of some simplified urns."""
     budget.require(2 * CONVOLUTION_WORK * len(urns))
-    spans = [urn.support[1] - urn.support[0] for urn in urns]
-    lengths = [
-        min(
-            math.log2(span // int(np.gcd.reduce(urn.scores)) + 1),
-            count_bits(urn.total, urn.draws),
-        )
-        for span, urn in zip(spans, urns)
-    ]
-    sides = middle_cut(lengths)
-    longest = max(
-        min(2 ** min(sum(lengths[s]), 100), sum(spans[s])) for s in sides
-    )
-    price = entry_work(total_counts(urns, slice(0), budget))
-    budget.require(longest * price / 4, longest / 4)  # not every sum occurs
-    return [total_counts(urns, side, budget) for side in sides]
+    start, spans, bits = start_for(urns), [], []
+    for urn in urns:
+        spans.append(urn.support[1] - urn.support[0])
+        values = spans[-1] // int(np.gcd.reduce(urn.scores)) + 1
+        bits.append(min(math.log2(values), urn.bits))
+    sides = middle_cut(bits)
+    for side in sides:  # About a quarter of the possible sums occur.
+        length = min(2 ** min(sum(bits[side]), 100), sum(spans[side])) / 4
+        budget.require(length * entry_work(start), entries=length)
+    return [total_counts(urns[side], start, budget) for side in sides]
 
 
 def counts_at_most(
@@ -253,17 +261,12 @@ def counts_at_most(
         return [pairs_at_most(left, right, k) for k in limits]
     urn, groups = urns[0], np.arange(len(urns[0].sizes))
     stride, draws = urn.support[1] + 1, urn.draws or 0
-    budget.require(CONVOLUTION_WORK * len(groups))
-    sides = middle_cut(np.log1p(urn.sizes).tolist())
-    left, right = (subsets_of(urn, groups[side], budget) for side in sides)
-    budget.spend(
-        2 * len(left.keys) * entry_work(left) + CONVOLUTION_WORK * draws / 2
+    sides = middle_cut(np.log1p(urn.sizes))
+    left, right = (
+        subsets_for_draw(urn, groups[side], budget) for side in sides
     )
+    searches = 2 * len(left.keys) * entry_work(left)
+    budget.spend(searches + CONVOLUTION_WORK * draws / 2)
     lower, upper = by_size(left, stride, draws), by_size(right, stride, draws)
-    return [
-        sum(
-            pairs_at_most(*pair, draws * stride + k)
-            for pair in zip(lower, upper[::-1])
-        )
-        for k in limits
-    ]
+    rooms = ([draws * stride + k] * (draws + 1) for k in limits)
+    return [sum(map(pairs_at_most, lower, upper[::-1], r)) for r in rooms]

@@ -33,6 +33,7 @@ from exactstats.computing.drawing import Sampler, numbers_drawn
 from exactstats.computing.few_draws import log_tail_of_few_draws
 from exactstats.computing.few_levels import (
     TAIL_WORK,
+    UrnTail,
     log_tail_by_conditioning,
     log_tail_by_enumeration,
 )
@@ -58,6 +59,7 @@ from exactstats.computing.subset_sums import (
 from exactstats.computing.sum_lists import (
     cheapest,
     counts_at_most,
+    start_for,
     total_counts,
 )
 from exactstats.core.null_distribution import Counts
@@ -71,23 +73,20 @@ def simplified(urns: Sequence[Urn], side: int = 1) -> tuple[Urns, int, int]:
     urns = urns if side > 0 else [mirrored(urn) for urn in urns]
     simple, bases, units = zip(*map(simplest, urns))
     common, items = math.gcd(*units), sum(urn.total for urn in urns)
-    if len(urns) > 1:
-        scores = (
-            u.scores.astype(object) * (s // common)
-            for u, s in zip(simple, units)
-        )
-        simple = tuple(
-            Urn(without_overflow(each, items), urn.sizes, urn.draws)
-            for each, urn in zip(scores, simple)
-        )
-    return simple, sum(bases), common
+    if len(urns) == 1:
+        return simple, bases[0], common
+    rescaled = []
+    for urn, unit in zip(simple, units):
+        scores = urn.scores.astype(object) * (unit // common)
+        scores = without_overflow(scores, items)
+        rescaled.append(Urn(scores, urn.sizes, urn.draws))
+    return tuple(rescaled), sum(bases), common
 
 
 def log_tail_by_lists(urns: Urns, k: int, budget: Budget) -> float:
     """Return log P(T <= k) by meeting in the middle, in integers."""
     (count,) = counts_at_most(urns, [k], budget)
-    outcomes = math.prod(map(outcome_count, urns))
-    return pvalue_of_ratio(count, outcomes).log_pvalue
+    return pvalue_of_ratio(count, outcome_count(*urns)).log_pvalue
 
 
 def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
@@ -95,29 +94,20 @@ def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
     by_lists, urn = partial(log_tail_by_lists, urns, k), urns[0]
     if any(urn.scores.dtype == object for urn in urns):
         return [by_lists]
-    by_inversion = partial(
-        log_tail_by_inversion, urns, k, transform=condensed_transform
-    )
+    invert = partial(log_tail_by_inversion, transform=condensed_transform)
+    by_inversion = partial(invert, urns, k)
     if len(urns) > 1:
         return [by_lists, by_inversion]
-    methods = [log_tail_by_enumeration]
+    methods: list[UrnTail] = [log_tail_by_enumeration, log_tail_of_few_draws]
     if urn.draws is not None:
         by_pieces = partial(log_tail_by_conditioning, log_urn_tail)
-        methods = [
-            log_tail_by_halves,
-            by_pieces,
-            *methods,
-            log_tail_of_few_draws,
-        ]
-    found: list[Callable[[Budget], float]] = [
-        partial(f, urn, k) for f in methods
-    ]
+        methods = [log_tail_by_halves, by_pieces, *methods]
+    found = [partial(method, urn, k) for method in methods]
     if urn.total > 200 and urn.support[1] < 5000:
         return [by_inversion, *found]
     if len(urn.sizes) <= 5 and urn.total <= 600:
-        return found
-    is_small = count_bits(urn.total, urn.draws) < 62
-    return [*found, *[by_lists] * is_small, by_inversion]
+        return [*found]
+    return [*found, *[by_lists] * (urn.bits < 62), by_inversion]
 
 
 def exact_log_tail(urns: Urns, k: int, budget: Budget) -> float:
@@ -167,12 +157,8 @@ def fraction_by_lists(
     edges = {edge for low, high in region[:2] for edge in (low, high - 1)}
     tops = sorted(edge for edge in edges if least <= edge < greatest)
     limits = [(top - null.offset - base) // unit for top in tops]
-    at_most = [
-        0,
-        *counts_at_most(urns, limits, budget),
-        math.prod(map(outcome_count, urns)),
-    ]
-    counts = np.diff(np.array(at_most, object))
+    at_most = counts_at_most(urns, limits, budget)
+    counts = np.diff(np.array([0, *at_most, outcome_count(*urns)], object))
     return Fraction(*region.ratio(np.array([*tops, greatest], object), counts))
 
 
@@ -189,9 +175,11 @@ class ScoreSum(Distribution):
         self.mean = sum([urn.mean for urn in urns], offset)
         self.urns = [urn for urn in urns if urn.support[0] < urn.support[1]]
         self.offset = least - sum([urn.support[0] for urn in self.urns])
-        bits = sum([count_bits(urn.total, urn.draws) for urn in self.urns])
-        if bits < 48:
-            self.few_outcomes = math.prod(map(outcome_count, self.urns))
+
+    @cached_property
+    def few_outcomes(self) -> int | None:  # type: ignore[override]
+        bits = sum([urn.bits for urn in self.urns])
+        return outcome_count(*self.urns) if bits < 48 else None
 
     @cached_property
     def variance(self) -> float:  # type: ignore[override]
@@ -225,7 +213,7 @@ class ScoreSum(Distribution):
         if not self.urns:
             return {self.offset: 1}
         urns, base, unit = simplified(self.urns)
-        keys, counts = total_counts(urns, slice(None), budget)
+        keys, counts = total_counts(urns, start_for(urns), budget)
         budget.spend(VALUE_WORK * len(keys), 20 * len(keys))
         values = (self.offset + base + unit * key for key in keys.tolist())
         return dict(zip(values, counts.tolist()))
@@ -252,7 +240,8 @@ class ScoreSum(Distribution):
         return sum(sampler.work for sampler in self.samplers) or 1
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
-        sums = np.full(count, self.offset, whole_type(abs(self.offset)))
+        kind = whole_type(abs(self.offset))
+        sums: NDArray[Any] = np.full(count, self.offset, kind)
         for urn, sampler in zip(self.urns, self.samplers):
             sums = sums + sampler.sums(numbers_drawn(urn, count, rng), rng)
         return sums
@@ -264,21 +253,14 @@ SADDLEPOINT_WORK = 5e6
 class Saddlepoint(ScoreSum):
     """The same sum, with its tails approximated."""
 
-    method = "saddlepoint"
-
-    def __init__(self, urns: Sequence[Urn], offset: int) -> None:
-        super().__init__(urns, offset)
-        self.few_outcomes = None
+    method, few_outcomes = "saddlepoint", None
 
     def log_tail(self, t: int, side: int, budget: Budget) -> float:
+        groups = sum(len(urn.sizes) for urn in self.urns)
+        budget.spend(SADDLEPOINT_WORK + SIMPLIFYING_WORK * groups)
         simple, base, unit = simplified(self.urns, side)
         k = side * (t - self.offset)
         return approximate_log_tail(simple, (k - base) // unit)
-
-    def log_probability(self, tails: Tails, budget: Budget) -> float:
-        groups = sum(len(urn.sizes) for urn in self.urns)
-        budget.spend(SADDLEPOINT_WORK + SIMPLIFYING_WORK * groups / 5)
-        return super().log_probability(tails, budget)
 
 
 def score_sum_null(urns: Sequence[Urn]) -> Distribution:
@@ -307,8 +289,8 @@ class UntiedRankSum(ScoreSum):
         self.offset = -self.few * (self.few + 1)
         self.mean, self.support = m * n, (0, 2 * m * n)
         self.variance = m * n * (m + n + 1) / 3
-        if count_bits(m + n, m) < 48:
-            self.few_outcomes = math.comb(m + n, m)
+        is_few = count_bits(m + n, m) < 48
+        self.few_outcomes = math.comb(m + n, m) if is_few else None
 
     @cached_property
     def urns(self) -> list[Urn]:  # type: ignore[override]
@@ -333,9 +315,7 @@ def rank_sum_null(sizes: Integers, m: int) -> Distribution:
     total = int(sizes.sum())
     if len(sizes) == total:
         return UntiedRankSum(m, total - m)
-    scores = doubled_midranks(sizes).astype(
-        whole_type(2 * total**2), copy=False
-    )
-    return ScoreSum(
-        [Urn(scores, sizes.astype(np.int64, copy=False), m)], -m * (m + 1)
-    )
+    sizes = sizes.astype(np.int64, copy=False)
+    scores: NDArray[Any] = doubled_midranks(sizes)
+    scores = scores.astype(whole_type(2 * total**2), copy=False)
+    return ScoreSum([Urn(scores, sizes, m)], offset=-m * (m + 1))

@@ -103,8 +103,9 @@ def newton_step(parts: Sequence[Bernoullis]) -> tuple[Floats, float]:
 
 def only(variables: Bernoullis, groups: Booleans | Integers) -> Bernoullis:
     """Keep some of the groups, given by marks or by positions."""
-    steps, scores, sizes, chances = (each[groups] for each in variables[:4])
-    return Bernoullis(steps, scores, sizes, chances, *variables[4:])
+    steps, scores, sizes, chances, *_ = variables
+    kept = steps[groups], scores[groups], sizes[groups], chances[groups]
+    return Bernoullis(*kept, *variables[4:])
 
 
 @lru_cache(maxsize=1)  # several algorithms may ask the same question in turn
