@@ -25,15 +25,12 @@ from exactstats.computing.random_tables import draw_column
 from exactstats.computing.rounding import nearest_float
 from exactstats.computing.saddlepoint import rounded_urn
 from exactstats.computing.significance import Procedure
-from exactstats.computing.subset_sums import Urn, count_bits
+from exactstats.computing.subset_sums import Urn
 from exactstats.computing.sum_lists import (
     Listing,
-    by_size,
     entry_work,
-    list_length,
-    nothing_drawn,
     pairs_at_most,
-    subsets_of,
+    sums_by_size,
 )
 from exactstats.support.interval import Interval
 
@@ -47,21 +44,6 @@ class Crossings(NamedTuple):
     method: str
 
 
-LIST_PASSES = 10  # a list is merged about this often as it grows
-
-
-def sums_by_size(
-    urn: Urn, most: int, bits: float, budget: Budget
-) -> list[Listing]:
-    """List the sums of 1 to `most` items, measured from the least score."""
-    lowered = Urn(urn.scores - urn.scores[0], urn.sizes, most)
-    stride = most * int(lowered.scores[-1]) + 1
-    start = nothing_drawn((most + 1) * stride, bits)
-    budget.require(list_length(lowered) * entry_work(start) * LIST_PASSES)
-    lists = by_size(subsets_of(lowered, stride, start, budget), stride, most)
-    return [Listing(k % stride, counts) for k, counts in lists[1:]]
-
-
 SIZE_WORK = 1e6  # the least that a search spends on each j
 COUNT_WORK = 10_000  # the calls that one list adds to each count
 
@@ -70,27 +52,30 @@ def exact_crossings(urns: Sequence[Urn], budget: Budget) -> Crossings:
     """Find crossings by bisection, counting those below each guess."""
     most, total = min(u.total for u in urns), sum(u.total for u in urns)
     budget.require(SIZE_WORK * most)
-    paired = len(urns) == 1
-    bits = most if paired else count_bits(total, most)
-    lists = [sums_by_size(urn, most, bits, budget) for urn in urns]
-    lists += [[nothing_drawn(0, bits)] * most] * paired
-    lowest = sum(int(urn.scores[0]) for urn in urns)
+    outcomes = math.comb(total, most) if len(urns) == 2 else 2**most
+    lists, kind = [], whole_type(outcomes)
+    for urn in urns:
+        found = sums_by_size(Urn(urn.scores, urn.sizes, most), budget)[1:]
+        lists.append([Listing(k, counts.astype(kind)) for k, counts in found])
+    if len(urns) == 1:  # every B is 0
+        lists.append([Listing(*np.array([[0], [1]], np.int64))] * most)
     fine, sizes = most**2, range(1, most + 1)
-    top = fine * sum(int(np.ptp(urn.scores)) for urn in urns)
+    bottom = fine * sum(int(urn.scores[0]) for urn in urns)
+    top = fine * sum(int(urn.scores[-1]) for urn in urns)
     # Searching a list costs about a third as much as making it.
     work = (len(p.keys) * entry_work(p) / 3 for p in lists[0] + lists[1])
-    budget.spend(2 * top.bit_length() * (2 * most * COUNT_WORK + sum(work)))
+    guesses = 2 * (top - bottom).bit_length()  # for the two limits
+    budget.spend(guesses * (2 * most * COUNT_WORK + sum(work)))
 
     def ranked(rank: int) -> Fraction:
-        low, high = -1, top
+        low, high = bottom - 1, top
         while high - low > 1:
             guess = (low + high) // 2
             limits = [j * guess // fine for j in sizes]
             below = sum(map(pairs_at_most, *lists, limits))
             low, high = (low, guess) if below >= rank else (guess, high)
-        return lowest + max(Fraction(j * high // fine, j) for j in sizes)
+        return max(Fraction(j * high // fine, j) for j in sizes)
 
-    outcomes = 2**most if paired else math.comb(total, most)
     return Crossings(outcomes, outcomes - 1, ranked, "exact")
 
 

@@ -14,7 +14,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactstats.computing.arrays import without_overflow
 from exactstats.computing.differences import Numbers
 from exactstats.computing.mean_shift import mean_interval
 from exactstats.computing.rounding import (
@@ -25,7 +24,7 @@ from exactstats.computing.rounding import (
     typed_grid,
 )
 from exactstats.computing.significance import Procedure, significance
-from exactstats.computing.subset_sums import Urn
+from exactstats.computing.subset_sums import Urn, urn_of
 from exactstats.computing.tails import score_sum_null, signed_sum_null
 from exactstats.core.null_distribution import Alternative
 from exactstats.interface.batches import Batch, result_or_batch
@@ -43,9 +42,8 @@ from exactstats.interface.options import (
 )
 from exactstats.interface.reading_samples import SamplesLike, as_samples
 from exactstats.interface.results import Axis
-from exactstats.interface.samples import Samples, tally
+from exactstats.interface.samples import Samples
 from exactstats.interface.signatures import on_samples
-from exactstats.support.basics import Integers
 from exactstats.support.interval import Interval
 from exactstats.support.reports import format_number, listed
 
@@ -68,13 +66,6 @@ def whole_scores(values: Numbers, subjects: int) -> ValueGrid:
     return ValueGrid(whole // common, grid.step * common)
 
 
-def urn_of(scores: Numbers, weights: Integers | None, subjects: int) -> Urn:
-    """Tally some scores, leaving out any that no subject has."""
-    distinct, sizes = tally(scores, weights)
-    kept = without_overflow(distinct[sizes > 0], 2 * subjects)
-    return Urn(kept, sizes[sizes > 0].astype(np.int64), None)
-
-
 def urns_of(row: Samples) -> tuple[list[Urn], ValueGrid]:
     """Turn the values of one test into urns, and give their scores' grid."""
     if row.scale.levels is not None:
@@ -82,14 +73,13 @@ def urns_of(row: Samples) -> tuple[list[Urn], ValueGrid]:
             "categories have no mean; give each a number, or use rank_sum "
             "or signed_rank, which need only their order"
         )
-    subjects, pooled = sum(row.sizes), np.concatenate(row.records)
+    pooled = np.concatenate(row.records)
     levels, places = np.unique(pooled, return_inverse=True)
-    grid = whole_scores(levels, subjects)
+    grid = whole_scores(levels, sum(row.sizes))
     x, y = np.split(grid.multiples[places], [len(row.records[0])])
-    parts = zip(
-        [x - y] if row.paired else [x, -y], row.weights or (None, None)
-    )
-    return [urn_of(*part, subjects) for part in parts], grid
+    scores = [x - y] if row.paired else [x, -y]
+    parts = zip(scores, row.weights or (None, None))
+    return [urn_of(*part, None) for part in parts], grid
 
 
 class PermutationResult(TwoSampleResult, EffectResult):
@@ -163,19 +153,18 @@ class PermutationResult(TwoSampleResult, EffectResult):
 def permutation_row(row: Samples, how: Procedure) -> PermutationResult:
     """Test one pair of samples, or one set of pairs."""
     urns, grid = urns_of(row)
-    x, subjects = urns[0], sum(row.sizes)
+    x, step = urns[0], grid.step * row.scale.step
     if not grid.exact:
         how = how._replace(method=how.method._replace(exact=False))
     if row.paired:
         observed = int(x.sizes @ np.maximum(x.scores, 0))
-        moved = urn_of(np.abs(x.scores), x.sizes * (x.scores != 0), subjects)
+        moved = urn_of(np.abs(x.scores), x.sizes * (x.scores != 0), None)
         null = signed_sum_null(moved.scores, moved.sizes)
     else:
         observed = int(x.sizes @ x.scores)
         scores = np.append(x.scores, -urns[1].scores)
-        pooled = urn_of(scores, np.append(x.sizes, urns[1].sizes), subjects)
-        null = score_sum_null([Urn(pooled.scores, pooled.sizes, x.total)])
-    step = grid.step * row.scale.step
+        sizes = np.append(x.sizes, urns[1].sizes)
+        null = score_sum_null([urn_of(scores, sizes, x.total)])
     means = sum(Fraction(int(u.sizes @ u.scores), u.total) for u in urns)
     test = significance(null, observed, how)
     return PermutationResult(
