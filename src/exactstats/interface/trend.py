@@ -17,7 +17,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from exactstats.computing.significance import Procedure, significance
-from exactstats.computing.subset_sums import Urn, without_overflow
+from exactstats.computing.subset_sums import urn_of
 from exactstats.computing.tails import score_sum_null
 from exactstats.core.null_distribution import Alternative
 from exactstats.interface.batches import Batch, result_or_batch
@@ -93,18 +93,6 @@ def in_whole_units(scores: Sequence[Fraction]) -> tuple[list[int], Fraction]:
     return [gap // divisor for gap in gaps], Fraction(divisor, multiple)
 
 
-def urn_of(scores: Sequence[int], rows: Sequence[Sequence[int]]) -> Urn:
-    """Return the subjects' scores, of which the events are a random part."""
-    sizes = dict.fromkeys(sorted(scores), 0)
-    for score, row in zip(scores, rows):
-        sizes[score] += sum(row)
-    return Urn(
-        without_overflow(np.array(list(sizes), object), sum(sizes.values())),
-        np.array(list(sizes.values()), np.int64),
-        sum(events for events, _ in rows),
-    )
-
-
 MOST_LISTED = 10
 
 
@@ -163,10 +151,13 @@ def trend_row(
     scores: list[Fraction], table: Table, how: Procedure
 ) -> TrendResult:
     """Test one table."""
-    rows, (whole, unit) = table.counts.tolist(), in_whole_units(scores)
-    observed = sum(score * events for score, (events, _) in zip(whole, rows))
-    null = score_sum_null([urn_of(whole, rows)])
-    offset = min(scores) * sum(events for events, _ in rows)
+    whole, unit = in_whole_units(scores)
+    events, sizes = table.counts[:, 0].tolist(), table.counts.sum(axis=1)
+    null = score_sum_null(
+        [urn_of(np.array(whole, object), sizes, sum(events))]
+    )
+    observed = sum(score * count for score, count in zip(whole, events))
+    offset = min(scores) * sum(events)
     label = f"sum of the scores with {table.column(0)}"
     return TrendResult(
         float(offset + unit * observed),
