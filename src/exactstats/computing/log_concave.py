@@ -48,11 +48,6 @@ class Walk(NamedTuple):
     shrinking: list[int]
     odds: Fraction | int
 
-    @property
-    def cells(self) -> list[int]:
-        """The cells of both kinds."""
-        return self.growing + self.shrinking
-
     def first_ratio(self) -> tuple[int, int]:
         """Return the numerator and denominator of the first term ratio."""
         above, below = self.odds.as_integer_ratio()
@@ -63,10 +58,9 @@ class Walk(NamedTuple):
     def ratios(self, steps: int) -> Floats:
         """Return the term ratios of the first few steps."""
         j = np.arange(steps, dtype=float)
-        above = reduce(mul, [float(cell) - j for cell in self.shrinking])
-        below = reduce(mul, [cell + 1.0 + j for cell in self.growing])
-        above /= below
-        return above if self.odds == 1 else above * float(self.odds)
+        pairs = zip(self.growing, self.shrinking)
+        found = reduce(mul, [(float(s) - j) / (g + 1.0 + j) for g, s in pairs])
+        return found if self.odds == 1 else found * float(self.odds)
 
     def centring_odds(self) -> Fraction:
         """Return the odds at which the start of the walk is the mode."""
@@ -76,7 +70,7 @@ class Walk(NamedTuple):
 
     def local_variance(self) -> float:
         """Return the variance of a normal curve that bends as log P does."""
-        return 1 / sum([1 / (n + 1) for n in self.cells])
+        return 1 / sum([1 / (n + 1) for n in self.growing + self.shrinking])
 
 
 def bernstein_reach(
@@ -117,7 +111,18 @@ def sum_by_integral(walk: Walk, steps: int) -> float:
     return steps * float(weights @ np.exp(logs)) + 1 / 2 - slope / 12
 
 
-TAIL_DEPTH, LONGEST_SUM = 32, 2**15
+TAIL_DEPTH, LONGEST_LOOP, LONGEST_SUM = 32, 150, 2**15
+
+
+def sum_by_loop(a: float, d: float, b: float, c: float) -> float:
+    """Add up the terms from [a b; c d] upwards, the first of which is 1."""
+    term = total = 1.0
+    while term > 1e-16:
+        a, d = a + 1.0, d + 1.0
+        term *= b * c / (a * d)
+        b, c = b - 1.0, c - 1.0
+        total += term
+    return total
 
 
 def relative_tail(walk: Walk, first_ratio: float) -> float:
@@ -128,6 +133,8 @@ def relative_tail(walk: Walk, first_ratio: float) -> float:
     steps = min(math.ceil(reach), *walk.shrinking)
     if steps > LONGEST_SUM:
         return sum_by_integral(walk, steps)
+    if steps <= LONGEST_LOOP and len(walk.growing) == 2:
+        return sum_by_loop(*walk.growing, *walk.shrinking)
     return 1 + float(walk.ratios(steps).cumprod().sum())
 
 
@@ -246,9 +253,9 @@ class LogConcave(Distribution):
 
     def opposite(self, t: int) -> tuple[Tails, Tails]:
         def exactly(k: int) -> int:
-            rival, own = self.walk(k, 1), self.walk(t, 1)
-            powers = {own.odds: k - t}
-            return compare_exactly(rival.cells, own.cells, powers=powers)
+            walks = self.walk(k, 1), self.walk(t, 1)
+            rival, own = (walk.growing + walk.shrinking for walk in walks)
+            return compare_exactly(rival, own, powers={walks[0].odds: k - t})
 
         return opposite_tails(self, t, self.log_point, exactly)
 

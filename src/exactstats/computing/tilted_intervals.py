@@ -171,7 +171,7 @@ def odds_interval(
         found = accepted_odds(window, alpha, test.rule)
     except OverBudget:
         odds = math.prod(walk.growing) / math.prod(walk.shrinking)
-        variance = sum(1 / cell for cell in walk.cells)
+        variance = sum(1 / cell for cell in walk.growing + walk.shrinking)
         found = wald_interval(odds, variance, test.rule.alternative, alpha)
     null_odds, accepted = float(walk.odds), not test.rejects(alpha)
     return agreeing(found, null_odds, accepted, 1e-12 * null_odds)
