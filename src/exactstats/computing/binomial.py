@@ -56,6 +56,7 @@ class Binomial(LogConcave):
         self.support = n * (successes == whole), n * (successes > 0)
         self.symmetric, self.bits = whole == 2, n * math.log2(whole) + 1
         self.variance = n * math.prod(self.shares) / whole**2
+        self.known = {}
 
     @property
     def mean(self) -> Fraction:  # type: ignore[override]
@@ -67,7 +68,7 @@ class Binomial(LogConcave):
         odds = Fraction(above, below) if 0 != below != above else 1
         return Walk([grows], [shrinks], odds)
 
-    def log_point(self, k: int) -> float:
+    def loaders_log(self, k: int) -> float:
         return float(log_binomial_probability(k, self.n, self.p))
 
     def count(self, k: int) -> int:

@@ -123,30 +123,20 @@ FEW_FACTORS, MOST_FACTORS = 2000, 100_000
 def compare_exactly(
     first: Sequence[int],
     second: Sequence[int],
-    base: Fraction | int = 1,
-    power: int = 0,
     powers: Mapping[Fraction | int, int] | None = None,
 ) -> int:
     """Return the sign of P(first) - P(second), the first times the powers."""
     pairs = list(zip(sorted(first), sorted(second)))
-    odds = {
-        Fraction(base): k
-        for base, k in (powers or {base: power}).items()
-        if base != 1
-    }
-    factors = sum([abs(x - y) for x, y in pairs]) + sum(
-        map(abs, odds.values())
-    )
+    odds = {Fraction(w): k for w, k in (powers or {}).items() if w != 1}
+    factors = sum([abs(x - y) for x, y in pairs] + [*map(abs, odds.values())])
     if factors > FEW_FACTORS:
         with localcontext(Context(prec=60)):
             log_ratio = sum(
                 precise_log_factorial(y) - precise_log_factorial(x)
                 for x, y in pairs
             )
-            for base, k in odds.items():
-                log_ratio += (
-                    k * (Decimal(base.numerator) / base.denominator).ln()
-                )
+            for w, k in odds.items():
+                log_ratio += k * (Decimal(w.numerator) / w.denominator).ln()
         if not -1e-33 <= float(log_ratio) <= 1e-33:
             return 1 if log_ratio > 0 else -1
     if factors > MOST_FACTORS:
@@ -156,5 +146,5 @@ def compare_exactly(
         )
     above = math.prod([math.perm(y, y - x) for x, y in pairs if y > x])
     below = math.prod([math.perm(x, x - y) for x, y in pairs if x > y])
-    difference = above * math.prod(base**k for base, k in odds.items()) - below
+    difference = above * math.prod(w**k for w, k in odds.items()) - below
     return (difference > 0) - (difference < 0)

@@ -218,14 +218,16 @@ def log_tail(null: "LogConcave", k: int, side: int) -> float:
     return null.log_point(k) + math.log(relative_tail(walk, above / below))
 
 
-def plotted_values(null: Distribution) -> range:
-    """Return evenly spaced values that show the shape of a count."""
+def spaced_curve(null: "LogConcave") -> Curve:
+    """Return evenly spaced values of a count, and their probabilities."""
     least, greatest = null.support
     shown = range(least, greatest + 1)
     if greatest - least > MOST_PLOTTED:
         moments = null.mean, null.variance
         shown = bernstein_window(*moments, TAIL_DEPTH, least, greatest)
-    return shown[:: (shown.stop - shown.start) // MOST_PLOTTED + 1]
+    shown = shown[:: (shown.stop - shown.start) // MOST_PLOTTED + 1]
+    heights = np.exp([null.log_point(k) for k in shown])
+    return Curve(np.array(shown, np.int64), heights, shown.step > 1)
 
 
 FEW_BITS = 46  # about 10**14
@@ -237,13 +239,20 @@ class LogConcave(Distribution):
     symmetric: bool
     bits: float  # roughly, the length of `total`
     walk: Callable[[int, int], Walk]  # from k, upwards (1) or downwards (-1)
-    log_point: Callable[[int], float]  # log P(T = k)
+    loaders_log: Callable[[int], float]  # log P(T = k), by Loader's method
     count: Callable[[int], int]  # the number of outcomes with T = k
     total: Callable[[], int]  # the number of all the outcomes
+    known: dict[int, float]  # since a tail starts where a search ended
 
     @property
     def few_outcomes(self) -> int | None:  # type: ignore[override]
         return self.total() if self.bits <= FEW_BITS else None
+
+    def log_point(self, k: int) -> float:
+        """Return log P(T = k)."""
+        if k not in self.known:
+            self.known[k] = self.loaders_log(k)
+        return self.known[k]
 
     def log_at_most(self, t: int, budget: Budget) -> float:
         return log_tail(self, t, -1)
@@ -267,9 +276,7 @@ class LogConcave(Distribution):
         return min(region.factor * average, Fraction(1))
 
     def curve(self, budget: Budget) -> Curve:
-        shown = plotted_values(self)
-        heights = np.exp([self.log_point(k) for k in shown])
-        return Curve(np.array(shown, np.int64), heights, shown.step > 1)
+        return spaced_curve(self)
 
 
 def smallest_margin(a: int, b: int, c: int, d: int) -> int:
@@ -284,7 +291,7 @@ class Hypergeometric(LogConcave):
         self.cells = a, b, c, d
         self.support = a - d if a > d else 0, a + b if b < c else a + c
         self.symmetric = a + b == c + d or a + c == b + d
-        self.known: dict[int, float] = {}  # a tail starts where a search ended
+        self.known = {}
 
     @property
     def mean(self) -> Fraction:  # type: ignore[override]
@@ -303,11 +310,9 @@ class Hypergeometric(LogConcave):
         a, b, c, d = slide(*self.cells, k - self.cells[0])
         return Walk([a, d], [b, c], 1) if side > 0 else Walk([b, c], [a, d], 1)
 
-    def log_point(self, k: int) -> float:
-        if k not in self.known:
-            table = slide(*self.cells, k - self.cells[0])
-            self.known[k] = log_cell_probability(*table)
-        return self.known[k]
+    def loaders_log(self, k: int) -> float:
+        table = slide(*self.cells, k - self.cells[0])
+        return float(log_cell_probability(*table))
 
     def count(self, k: int) -> int:
         a, b, c, d = slide(*self.cells, k - self.cells[0])

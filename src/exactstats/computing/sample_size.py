@@ -73,11 +73,10 @@ def hopeless_sizes(study: Study, shortfall: float, target: float) -> int:
     (_, first), (_, second) = study._replace(n1=n // 2, n2=n // 2).groups()
     g = float(p1) * first.max() + float(p2) * second.max()
     k = int(math.sqrt(2 * shortfall) / g)
+    shrinking = 2 * tail_level(rule.alternative, alpha) < 1
     while k >= SHORTEST_STRIDE:
         larger = study._replace(n1=n + k, n2=n + k)
-        widest = (
-            study if 2 * tail_level(rule.alternative, alpha) < 1 else larger
-        )
+        widest = study if shrinking else larger
         allowed = target - (g * k) ** 2 / 4 - BOUND_SLACK
         ends = (frozen_power(widest, m) for m in (n + k, n))
         if larger.totals().stop <= 2 * n and all(f < allowed for f in ends):

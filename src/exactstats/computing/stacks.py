@@ -248,12 +248,14 @@ def mcnemar_together(cells: Integers, rule: Rule) -> Numeric:
     return log_one_tail(level, sums, wants_upper, rule)
 
 
-def mcnemar_pvalues(counts: Integers, rule: Rule) -> tuple[Floats, Floats]:
-    """Return p and log p for each table of pairs in a stack."""
+def mcnemar_pvalues(
+    b: Integers, c: Integers, rule: Rule
+) -> tuple[Floats, Floats]:
+    """Return p and log p for arrays of discordant counts."""
 
     def alone(a: int, b: int, c: int, d: int, rule: Rule) -> PValue:
         return binomial_significance(b, b + c, rule).p
 
-    tables = counts.copy()
-    tables[:, 0, 0] = tables[:, 1, 1] = (counts[:, 0, 1] | counts[:, 1, 0]) > 0
+    concordant = np.minimum(b + c, 1)
+    tables = np.array([concordant, b, c, concordant]).T
     return stack_pvalues(mcnemar_together, alone, tables, rule)

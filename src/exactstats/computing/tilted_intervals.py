@@ -110,9 +110,8 @@ def upper_limit(window: Tilted, alpha: Fraction, rule: Rule) -> Limit:
         excess = excess_over(alpha, window, rule.mid_p)
         tilt, closed = two_tail_limit(window, excess, rule)
     else:
-        excess = excess_over(
-            tail_level(rule.alternative, alpha), window, rule.mid_p
-        )
+        level = tail_level(rule.alternative, alpha)
+        excess = excess_over(level, window, rule.mid_p)
         tilt, closed = one_tail_limit(window, excess)
     return Limit(window.base * math.exp(tilt), closed)
 

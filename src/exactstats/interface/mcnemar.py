@@ -209,11 +209,10 @@ def mcnemar_row(table: Table, how: Procedure) -> McNemarResult:
 
 def all_at_once(tables: Table, how: Procedure) -> ShortCuts:
     """Test a stack with arrays, each distinct pair of counts once."""
-    counts = tables.counts.reshape(-1, 2, 2)
-    a, b, c, d = counts.reshape(-1, 4).T
+    a, b, c, d = tables.counts.reshape(-1, 4).T
 
     def together(places: Integers) -> Columns:
-        pvalues, logs = mcnemar_pvalues(counts.take(places, 0), how.rule)
+        pvalues, logs = mcnemar_pvalues(b[places], c[places], how.rule)
         return {"pvalue": pvalues, "log_pvalue": logs, "method": "exact"}
 
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -222,6 +221,8 @@ def all_at_once(tables: Table, how: Procedure) -> ShortCuts:
     known["odds_ratio"] = known["estimate"] = ratios
     known["difference"] = (b - c) / np.maximum(a + b + c + d, 1)
     keys = np.where((b | c) < 2**31, b << 31 | c, -1)
+    if how.rule.alternative == "two-sided":  # (c, b) has the same p-value.
+        keys = np.minimum(keys, c << 31 | b)
     return ShortCuts(keys, together, known)
 
 
