@@ -340,7 +340,7 @@ def listed_pvalue(counts: list[int], place: int, rule: Rule) -> PValue:
     return pvalue_of_ratio(sum(counted), sum(counts))
 
 
-SMALL_TOTAL, FEW_VALUES = 400, 40
+SMALL_TOTAL = 400
 
 
 def two_by_two_pvalue(a: int, b: int, c: int, d: int, rule: Rule) -> PValue:
