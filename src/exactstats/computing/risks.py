@@ -23,7 +23,7 @@ from exactstats.computing.approximations import Normal
 from exactstats.computing.budget import Budget
 from exactstats.computing.distributions import pvalue_of
 from exactstats.computing.large_counts import deviance
-from exactstats.computing.roots import root_between
+from exactstats.computing.roots import RealFunction, root_between
 from exactstats.computing.significance import Significance
 from exactstats.computing.unconditional import (
     CERTAIN,
@@ -120,21 +120,16 @@ def score_edge(
     )
 
 
-def slack(z: float) -> float:
-    """Return a generous bound on the rounding error of a score."""
-    return 1e-9 * (1 + abs(z))
-
-
 def in_floats(line: Line) -> Line:
     """Round a line of fractions."""
     return Line(float(line.shift), float(line.factor))
 
 
 def precise_score(cells: Cells, line: Line) -> Decimal:
-    """Return the score to about 39 places, for a line of decimals."""
+    """Return the score to 40 places, for a line of decimals."""
     z, table = score(cells, in_floats(line)), [*map(Decimal, cells)]
-    low, step = Decimal(z - slack(z)), Decimal(2 * slack(z))
-    for _ in range(100):
+    low, step = Decimal(z - abs(z) - 1), Decimal(2 * abs(z) + 2)
+    while step > 1e-40:
         step /= 2
         if has_score(table, line, low + step):
             low += step
@@ -142,6 +137,11 @@ def precise_score(cells: Cells, line: Line) -> Decimal:
 
 
 DECIMAL_WORK = 50_000  # to test one table in decimals
+
+
+def slack(z: float) -> float:
+    """Return a generous bound on the rounding error of a score."""
+    return 1e-9 * (1 + abs(z))
 
 
 def settled_edge(cells: Cells, line: Line, budget: Budget) -> Integers:
@@ -156,7 +156,8 @@ def settled_edge(cells: Cells, line: Line, budget: Budget) -> Integers:
         for c in np.flatnonzero(edge < sure).tolist()
         for a in range(edge[c], sure[c])
     }
-    if doubtful := between - {cells, cells[::-1] if line.factor == 1 else ()}:
+    twin = cells[::-1] if line.factor == 1 else cells
+    if doubtful := between - {cells, twin}:
         with localcontext(Context(prec=60)):
             line = Line(*(Decimal(x.numerator) / x.denominator for x in line))
             least = precise_score(cells, line) - Decimal("1e-30")
@@ -242,6 +243,17 @@ class EffectScale(NamedTuple):
 DIFFERENCE = EffectScale(math.tanh, Line)
 RATIO = EffectScale(math.exp, lambda ratio: Line(0, ratio))
 
+
+def rising_root(
+    f: RealFunction, low: float, high: float, tolerance: float
+) -> float:
+    """Return where a rising function passes 0, or else the nearer end."""
+    f = cache(f)
+    if f(low) >= 0:
+        return low
+    return high if f(high) <= 0 else root_between(f, low, high, tolerance)
+
+
 SHORT_STRETCH, POINT_STRETCH = 0.1, 1e-8  # in units of the observed score
 
 
@@ -264,7 +276,6 @@ def exact_lower_limit(
         def profile_at(position: float) -> Profile:
             return EdgeProfile(m, scale.at(position), region, 30 - log_alpha)
 
-        @cache
         def surplus(position: float) -> float:
             return maximise(profile_at(position), budget).height - log_alpha
 
@@ -272,9 +283,7 @@ def exact_lower_limit(
         if peak.height <= log_alpha:
             return math.inf  # The whole stretch is rejected.
         if short and np.array_equal(ends[0], ends[1]):
-            if surplus(low) >= 0:
-                return low
-            return root_between(surplus, low, high, TOLERANCE / 10)
+            return rising_root(surplus, low, high, TOLERANCE / 10)
         if fall < POINT_STRETCH:
             # Many tables tie at no effect, so the p-value often jumps there.
             return 0.0 if abs(low) < 1e-6 else low
@@ -331,11 +340,8 @@ class Approximation(NamedTuple):
             return log_normal_tail(z) - math.log(alpha)
 
         reach = 200 if scale is RATIO else 18  # tanh(19) rounds to 1
-        if surplus(-reach) >= 0:
-            return -math.inf
-        if surplus(reach) <= 0:
-            return reach
-        return root_between(surplus, -reach, reach)
+        limit = rising_root(surplus, -reach, reach, 1e-14)
+        return limit if limit > -reach else -math.inf
 
 
 SCORE = Approximation("score", normal_score)

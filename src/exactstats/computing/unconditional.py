@@ -144,7 +144,7 @@ def maximise(
         y = np.concatenate([at_left, within, at_right], axis=1)
 
 
-TAIL_WORK = 300  # to start a tail; each standard deviation adds ENTRY_WORK
+TAIL_START_WORK = 300  # and ENTRY_WORK for each standard deviation
 
 
 def log_tails(
@@ -152,7 +152,7 @@ def log_tails(
 ) -> Floats:
     """Return log P(A >= a) given each total, for any whole numbers a."""
     spread = math.sqrt(m * n / (m + n)) / 2
-    budget.spend(len(a) * (TAIL_WORK + ENTRY_WORK * spread))
+    budget.spend(len(a) * (TAIL_START_WORK + ENTRY_WORK * spread))
     most = np.minimum(totals, m)
     k = a.clip(np.maximum(totals - n, 0), most)
     tables = np.column_stack([k, m - k, totals - k, n - totals + k])
@@ -172,7 +172,7 @@ def pooled_z(cells: Cells) -> float:
 def real_edge(cells: Cells, budget: Budget) -> tuple[Integers, Floats]:
     """Return each total, and the top-left cell that gives the observed z."""
     m, n, size = sum(cells[:2]), sum(cells[2:]), sum(cells)
-    budget.require(size * TAIL_WORK, size * TOTAL_ENTRIES)
+    budget.require(size * TAIL_START_WORK, size * TOTAL_ENTRIES)
     totals = np.arange(size + 1, dtype=np.int64)
     spread = np.sqrt(m * n / size * totals * (size - totals))
     return totals, (m * totals + pooled_z(cells) * spread) / size
