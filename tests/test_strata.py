@@ -320,6 +320,13 @@ def test_the_forest_plot_shows_each_stratum_and_the_common_ratio():
     assert "20 of 150 strata" in many.get_xlabel().replace("\n", " ")
 
 
+@pytest.mark.parametrize("size", [1, 8, 40, 150, 3000, 10**6])
+def test_the_forest_plot_has_a_scale_however_narrow_it_is(size):
+    ax = es.mantel_haenszel(np.full((2, 2, 2), size)).plot(Figure().subplots())
+    left, right = ax.get_xlim()
+    assert sum(left <= tick <= right for tick in ax.get_xticks()) >= 3
+
+
 def test_uninformative_strata_change_nothing():
     extra = [[[0, 0], [0, 0]], [[3, 4], [0, 0]], [[0, 4], [0, 9]]]
     assert es.mantel_haenszel(

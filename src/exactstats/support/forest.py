@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 def draw_forest(lines: list[tuple[str, float, Interval]], ax: "Axes") -> None:
     """Draw odds ratios and their intervals. The last is the common one."""
+    from matplotlib.ticker import MaxNLocator
+
     numbers = [v for _, ratio, ends in lines for v in (1, ratio, *ends)]
     shown = [v for v in numbers if 0 < v < math.inf]
     margin = max(max(shown) / min(shown), 2) ** 0.15
@@ -37,7 +39,10 @@ def draw_forest(lines: list[tuple[str, float, Interval]], ax: "Axes") -> None:
     ax.set(xscale="log", xlim=(left, right), ylim=(len(lines) - 0.4, -0.6))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()
-    ax.locator_params("x", subs=(1, 2, 5) if right < 300 * left else (1,))
+    if right < 5 * left:
+        ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    elif right < 300 * left:
+        ax.locator_params("x", subs=(1, 2, 5))
     names = (textwrap.fill(name, 28, max_lines=2) for name, *_ in lines)
     size = "medium" if len(lines) <= 10 else "x-small"
     ax.set_yticks(range(len(lines)), list(map(plain_text, names)), size=size)
