@@ -238,7 +238,8 @@ class Pieces:
     """The log probabilities of X, computed where they are asked for."""
 
     def __init__(self, strata: Strata) -> None:
-        self.strata, self.known = strata, list[Window]()
+        self.strata = strata
+        self.known: list[Window] = []
         self.centres: dict[int, tuple[float, float]] = {}
 
     def centre(self, k: int) -> tuple[float, float]:
@@ -325,9 +326,8 @@ class CellSum(Distribution):
         self.mean = sum((r * cell_mean(*t) for t, r in lowest), Fraction())
         self.variance = sum(r * float(cell_variance(*t)) for t, r in lowest)
         if strata.greatest <= FEW_STEPS:
-            outcomes = math.prod(
-                math.comb(sum(t), t[1]) ** r for t, r in lowest
-            )
+            each = (math.comb(sum(t), t[1]) ** r for t, r in lowest)
+            outcomes = math.prod(each)
             self.few_outcomes = outcomes if outcomes < 10**14 else None
 
     def log_tail(self, k: int, side: int, budget: Budget) -> float:

@@ -72,10 +72,8 @@ def risk_interval(result: "RiskResult", alpha: Fraction) -> Interval:
             low = lower_limit(cells, scale, tail)
         if side != "greater" and scale.has_lower_limit(exchanged(cells)):
             high = 0.0 - lower_limit(exchanged(cells), scale, tail)  # not -0.0
-        level = float(1 - alpha)
-        return Interval(
-            scale.effect(low), scale.effect(high), level, method=name
-        )
+        ends = scale.effect(low), scale.effect(high)
+        return Interval(*ends, float(1 - alpha), method=name)
 
     def exactly(budget: Budget) -> Interval:
         return interval(partial(exact_lower_limit, budget=budget), "exact")
@@ -239,9 +237,8 @@ def risk_row(
     z, method = 0.0, EXACT  # An empty group needs no search.
     if not is_empty(cells):
         z, method = score(cells, in_floats(line)), how.method
-        if sum(cells) > (
-            MOST_BY_DEFAULT if method.approximate else MOST_EXACT
-        ):
+        most = MOST_BY_DEFAULT if method.approximate else MOST_EXACT
+        if sum(cells) > most:
             method = method._replace(exact=False)
     less = partial(score_profile, exchanged(cells), exchanged_line(line))
     sides = less, partial(score_profile, cells, line)

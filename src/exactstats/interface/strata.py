@@ -1,8 +1,8 @@
 """The function for stratified tables.
 
-The public function mantel_haenszel, its result, and the result of the test
-of homogeneity. The course derives both tests, and two chapters of Computing
-make them fast.
+The public function `mantel_haenszel`, its result, and the result of the
+test of homogeneity. The course derives both tests, and two chapters of
+Computing make them fast.
 
 Generated from book/interface/strata.md: edit it there.
 """
@@ -319,6 +319,5 @@ def mantel_haenszel(
         how = how._replace(rule=rule._replace(two_sided="central"))
     statistic = float(sum(table.counts.reshape(-1, 4)[:, 0].tolist()))
     test = significance(null, strata.observed, how)
-    return MantelHaenszelResult(
-        statistic, test, table, null.pieces, conditional
-    )
+    pieces = null.pieces
+    return MantelHaenszelResult(statistic, test, table, pieces, conditional)
