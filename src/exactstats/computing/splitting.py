@@ -54,7 +54,8 @@ def window_probabilities(
     """Slide each table; return cells and log P, a row for each step."""
     steps = SLIDE[: len(first)] * np.arange(width)[:, np.newaxis]
     tables = first[:, np.newaxis] + steps
-    a, b, *below = np.maximum(tables, 0, out=tables)
+    np.maximum(tables[1:3], 0, out=tables[1:3])
+    a, b, *below = tables
     ratios = np.ones(a.shape)
     ratios[1:] = below[0][:-1] / below[1][1:] if below else odds
     ratios[1:] *= b[:-1] / a[1:]

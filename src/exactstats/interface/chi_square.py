@@ -33,9 +33,10 @@ from exactstats.support.table import Table
 
 def pearson_statistic(counts: Integers, correction: float = 0) -> float:
     """Return X² for a table that has no empty row or column."""
-    means, deviations = means_and_deviations(counts)
-    gaps = np.maximum(abs(deviations) - correction, 0)
-    return float((gaps**2 / means).sum())
+    means, gaps = means_and_deviations(counts)
+    if correction:
+        gaps = np.maximum(abs(gaps) - correction, 0)
+    return float(np.vdot(gaps, gaps / means))
 
 
 def describe_statistic(statistic: float, freedom: int) -> str:
