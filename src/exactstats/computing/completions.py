@@ -248,6 +248,17 @@ def longer_lists(
     return Completions(entries, tails, depth), edge, entry
 
 
+def merge_edges(
+    edges: Entries, later: Prefixes
+) -> tuple[Entries, Prefixes, Integers]:
+    """Keep one of each set of edges that have the same ends and tie."""
+    ends = edges.node * np.int64(len(later.lists.starts)) + later.node
+    _, ranks = distinct_keys(ends)  # Small keys keep the digits of S.
+    merged, kept = merge_ties(edges._replace(node=ranks), later.lists.depth)
+    later = later._replace(node=later.node[kept], stop=later.stop[kept])
+    return merged._replace(node=edges.node[kept]), later, kept
+
+
 NODE_WORK = 100 * TRY_WORK
 
 
@@ -271,7 +282,8 @@ def complete(
     lists, pointers = last_lists(nodes, block, depth, budget)
     later = Prefixes(lists, pointers, which, lists.find(which, ceiling))
     for edges, cells, tails, which, ceiling in reversed(crossed):
+        edges, later, kept = merge_edges(edges, later)
         lists, edge, entry = longer_lists(edges, tails, later, budget)
-        pointers = [(cells, edge, entry), *pointers]
+        pointers = [(cells, kept[edge], entry), *pointers]
         later = Prefixes(lists, pointers, which, lists.find(which, ceiling))
     return later

@@ -238,16 +238,16 @@ def log_shares(first: FirstSplit, pilot: Share, budget: Budget) -> list[float]:
     return shares
 
 
-TRIAL_WORK, FEW_SPLITS = 1.12 * SECOND, 20
+ATTEMPT_WORK, TRIAL_WORK, FEW_SPLITS = 0.73 * SECOND, 1.12 * SECOND, 20
 
 
 def log_halves_pvalue(problem: Problem, mid_p: bool, budget: Budget) -> float:
     """Return the log of the p-value, by meeting in the middle."""
     trial = budget.part(TRIAL_WORK)
-    first = FirstSplit(problem, mid_p, trial)
+    attempt = trial.part(ATTEMPT_WORK)
+    first = FirstSplit(problem, mid_p, attempt)
     every = np.arange(len(first.copies))
-    reserved = 0 if len(every) < FEW_SPLITS else TRIAL_WORK / 3
-    attempt = trial.part(TRIAL_WORK - reserved - trial.spent)
+    attempt = trial if len(every) < FEW_SPLITS else attempt
     try:
         shares = [log_share(first, every, attempt)]
     except OverBudget:

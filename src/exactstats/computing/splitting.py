@@ -77,13 +77,13 @@ def choose_in_tile(
     least = left.least(tables[0::2]) + right.least(tables[1::2])
     followed = least - logs <= slack
     tails = log_column_sums(np.where(followed, -np.inf, logs))
-    origin, step = np.divmod(np.flatnonzero(followed.T), width)
-    chosen = step * len(slack) + origin
+    chosen = np.flatnonzero(followed)
+    origin = chosen % len(slack)
     return origin, tables[0].take(chosen), logs.take(chosen), tails
 
 
 TILE, FEW_COLUMNS = 2**14, 12
-TRY_WORK, CHOICE_WORK, ROW_WORK = 28, 84, 280_000
+TRY_WORK, ROW_WORK = 28, 280_000
 
 
 def choose_cells(
@@ -100,11 +100,11 @@ def choose_cells(
     pieces = []
     for start in range(0, max(len(widths), 1), size):
         tile = slice(start, start + size)
-        width = int(widths[tile].max(initial=1))
+        width = widths[tile].max(initial=1)
         origin, *rest = choose_in_tile(
             first[:, tile], width, slack[tile], sides
         )
-        budget.spend(CHOICE_WORK * len(origin), entries=len(origin))
+        budget.spend(TRY_WORK * len(origin), entries=len(origin))
         pieces.append((origin + start, *rest))
     origin, values, logs, tails = map(np.concatenate, zip(*pieces))
     return origin, values, logs, tails
@@ -136,6 +136,7 @@ def split_row(
     finished = (left.small[cells] + right.small[done - cells]).sum(axis=0)
     slack = nodes.ceiling[node] - neg_log_prob - finished
     origin, values, logs, tails = choose_cells(*windows, slack, sides, budget)
+    budget.spend(TRY_WORK * len(origin) * (len(cells) + 1))
     cells = np.concatenate([cells.take(origin, axis=1), values[np.newaxis]])
     grown = Splits(node[origin], cells, neg_log_prob[origin] - logs)
     return grown, log_group_sums(node, tails - neg_log_prob, len(nodes.floor))
