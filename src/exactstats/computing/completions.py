@@ -28,7 +28,7 @@ from exactstats.computing.budget import Budget, OverBudget
 from exactstats.computing.large_counts import compare_exactly
 from exactstats.computing.network import BoundedColumns
 from exactstats.computing.splitting import (
-    ROW_WORK,
+    PASS_WORK,
     TILE,
     TRY_WORK,
     Nodes,
@@ -269,7 +269,7 @@ def complete(
     crossed = []
     while True:
         nodes, which = shared_nodes(arrivals)
-        budget.spend(ROW_WORK + NODE_WORK * len(nodes.floor))
+        budget.spend(PASS_WORK + NODE_WORK * len(nodes.floor))
         ceiling = arrivals.ceiling
         if len(block.sizes) <= 2:
             break

@@ -42,7 +42,7 @@ from exactstats.computing.completions import (
     pair_up,
 )
 from exactstats.computing.network import SAFETY
-from exactstats.computing.splitting import ROW_WORK, TRY_WORK, Nodes
+from exactstats.computing.splitting import PASS_WORK, TRY_WORK, Nodes
 from exactstats.support.basics import Integers
 
 
@@ -80,7 +80,7 @@ class FirstSplit:
 
     def __init__(self, problem: Problem, mid_p: bool, budget: Budget) -> None:
         block, table, observed = self.problem = problem
-        budget.require(2 * ROW_WORK * len(block.sizes))
+        budget.require(2 * PASS_WORK * len(block.sizes))
         budget.spend(BOUND_WORK * block.minority * len(block.sizes))
         left, right = self.sides = balanced_halves(problem)
         self.mid_p, self.depth = mid_p, observed + EXTRA_DEPTH

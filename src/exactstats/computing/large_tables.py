@@ -123,8 +123,9 @@ class ByProbability(Distribution):
     def pvalue(self, region: Region, budget: Budget) -> PValue:
         if region == EVERYTHING:
             return PValue(1.0, 0.0)
-        mid_p, quick = region.in_full != region.counted, Budget(QUICK_WORK)
+        mid_p = region.in_full != region.counted
         if self.block.minority <= SMALL_MINORITY:
+            quick = Budget(QUICK_WORK)
             with suppress(OverBudget):
                 tally = tally_paths(self.block, self.table, False, quick)
                 return pvalue_of_ratio(*tally.pvalue(mid_p).as_integer_ratio())

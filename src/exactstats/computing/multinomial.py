@@ -58,9 +58,8 @@ class WeightedColumns(Block):
 
     def ways(self, table: Integers) -> int:
         (counts,) = table.tolist()
-        return multinomial(counts) * int(
-            math.prod(map(pow, self.sizes, counts))
-        )
+        symbols: int = math.prod(map(pow, self.sizes, counts))
+        return multinomial(counts) * symbols
 
     def all_ways(self, node: Line) -> int:
         return int(self.total ** node[0])
@@ -91,15 +90,14 @@ class CategoryBlock(WeightedColumns):
     def split(
         self, rest: Self, nodes: Nodes, depth: float, budget: Budget
     ) -> tuple[Splits, Floats]:
-        (m,), p = nodes.remaining, self.total / (self.total + rest.total)
+        (m,), sides = nodes.remaining, (self, rest)
+        p = self.total / (self.total + rest.total)
         reach = bernstein_reach(m * p * (1 - p), depth)
-        low, high = np.clip([m * p - reach, m * p + reach], 0, m).astype(
-            np.int64
-        )
+        ends = np.clip([m * p - reach, m * p + reach], 0, m)
+        low, high = ends.astype(np.int64)
         windows = np.array([low, m - low]), high - low + 1
-        node, x, logs, tails = choose_cells(
-            *windows, nodes.ceiling, (self, rest), budget
-        )
+        choices = choose_cells(*windows, nodes.ceiling, sides, budget)
+        node, x, logs, tails = choices
         splits = Splits(node, x[np.newaxis], -logs)
         most = self.most(splits.cells) + rest.most(m[node] - splits.cells)
         return splits.only(most - logs >= nodes.floor[node]), tails
@@ -151,17 +149,28 @@ def pearson_is_safe(
 CATEGORY_WORK, RARE_SHARE = 80, 1e-10
 
 
+def draw_samples(
+    n: int, shares: Floats, count: int, rng: np.random.Generator
+) -> Integers:
+    """Draw multinomial samples, one in each row, for rising probabilities."""
+    rare, common = np.split(shares, [shares.searchsorted(RARE_SHARE)])
+    few = rng.poisson(n * rare, (count, len(rare)))
+    many = rng.multinomial(n - few.sum(axis=1), common / common.sum())
+    return np.hstack([few, many])
+
+
 class MultinomialDistribution(ByProbability):
     """The distribution of S over the samples of one size."""
 
     def __init__(self, counts: Line, weights: Line) -> None:
         pairs = sorted((w, x) for w, x in zip(weights, counts) if w)
         sizes, self.cells = zip(*pairs)
-        block, self.n = CategoryBlock(sizes, sum(counts)), sum(counts)
+        self.n, whole = sum(counts), sum(sizes)
+        self.shares = np.array([weight / whole for weight in sizes])
         table = np.array([self.cells], dtype=np.int64)
-        self.shares = np.array([w / block.total for w in sizes])
         terms = poisson_terms(table[0], self.n * self.shares)
         observed = max(math.fsum(terms) - stirling_remainder(self.n), 0.0)
+        block = CategoryBlock(sizes, self.n)
         super().__init__(Problem(block, table, observed))
         self.draw_work = len(sizes) * (CATEGORY_WORK + POISSON_WORK)
 
@@ -176,11 +185,7 @@ class MultinomialDistribution(ByProbability):
         return found if safe else None
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        expected = self.n * self.shares
-        common = self.shares[self.shares >= RARE_SHARE]
-        rare = expected[: -len(common)]
-        few = rng.poisson(rare, (count, len(rare)))
-        many = rng.multinomial(self.n - few.sum(axis=1), common / common.sum())
+        drawn = draw_samples(self.n, self.shares, count, rng)
         steps = [v != w for v, w in pairwise(self.block.sizes)]
-        drawn, classes = np.hstack([few, many]), np.cumsum([0, *steps])
-        return statistic_of(drawn, self.problem, expected, classes)
+        classes = np.cumsum([0, *steps])
+        return statistic_of(drawn, self.problem, self.n * self.shares, classes)

@@ -32,33 +32,12 @@ from exactstats.tables.enumeration import (
 )
 
 
-def occupied_part(counts: Integers) -> Integers:
-    """Return the table without its empty rows and columns."""
-    if counts.all():
-        return counts
-    return np.asarray(counts[counts.any(axis=1)][:, counts.any(axis=0)])
-
-
-def log_node_count(sums: Integers) -> float:
-    """Bound the log of the number of nodes that these row sums allow."""
-    return sum(map(math.log1p, sorted(sums.tolist())[:-1]))
-
-
-def compact_table(counts: Integers) -> Integers:
-    """Drop empty lines, turn to have few nodes, and sort both margins."""
-    table = occupied_part(counts)
-    rows, columns = table.sum(axis=1), table.sum(axis=0)
-    table = table.take(rows.argsort(), axis=0).take(columns.argsort(), axis=1)
-    turn = log_node_count(rows) > log_node_count(columns)
-    return np.asarray(table.T if turn else table)
-
-
-class Columns:
+class ColumnSums:
     """Some columns to fill. All rows but the last total at most `minority`."""
 
     def __init__(self, sizes: Line, minority: int) -> None:
         self.sizes, self.minority, self.total = sizes, minority, sum(sizes)
-        self.reach = min(minority, self.total)  # their most in these columns
+        self.reach = min(minority, self.total)  # the most of them that fit
 
     @classmethod
     def of(cls, table: Integers) -> Self:
@@ -88,7 +67,7 @@ Paths = dict[Line, dict[int, int]]  # node -> arrangements -> number of paths
 
 def cross_column(
     paths: Paths,
-    columns: Columns,
+    columns: ColumnSums,
     needed: Callable[[Line], float],
     price: float,
     budget: Budget,
@@ -109,6 +88,27 @@ def cross_column(
     return arrivals
 
 
+def occupied_part(counts: Integers) -> Integers:
+    """Return the table without its empty rows and columns."""
+    if counts.all():
+        return counts
+    return np.asarray(counts[counts.any(axis=1)][:, counts.any(axis=0)])
+
+
+def log_node_count(sums: Integers) -> float:
+    """Bound the log of the number of nodes that these row sums allow."""
+    return sum(map(math.log1p, sorted(sums.tolist())[:-1]))
+
+
+def compact_table(counts: Integers) -> Integers:
+    """Drop empty lines, turn to have few nodes, and sort both margins."""
+    table = occupied_part(counts)
+    rows, columns = table.sum(axis=1), table.sum(axis=0)
+    table = table.take(rows.argsort(), axis=0).take(columns.argsort(), axis=1)
+    turn = log_node_count(rows) > log_node_count(columns)
+    return np.asarray(table.T if turn else table)
+
+
 def means_and_deviations(table: Integers) -> tuple[Floats, Floats]:
     """Return each cell's expected count, and its excess over that."""
     total = max(int(table.sum()), 1)
@@ -118,20 +118,19 @@ def means_and_deviations(table: Integers) -> tuple[Floats, Floats]:
     return products.astype(float) / total, excess.astype(float) / total
 
 
-SMALL_TOTAL = 150  # Up to here, N! is within the range of a float.
+LARGEST_FACTORIAL = 150  # Up to here, N! is within the range of a float.
 
 
 def neg_log_prob_of(table: Integers) -> float:
     """Return -log P for a table, given its margins."""
-    if (total := int(table.sum())) <= SMALL_TOTAL:
+    if (total := int(table.sum())) <= LARGEST_FACTORIAL:
         rows = table.tolist()
         return math.log(multinomial(map(sum, rows)) / table_ways(rows))
     cells = deviance(table, *means_and_deviations(table))
-    above = (cells + stirling_remainder(table)).sum() + stirling_remainder(
-        total
-    )
+    cells += stirling_remainder(table)
     sums = np.append(table.sum(axis=1), table.sum(axis=0))
-    return max(0.0, float(above - stirling_remainder(sums).sum()))
+    lines = stirling_remainder(sums).sum() - stirling_remainder(total)
+    return max(0.0, float(cells.sum() - lines))
 
 
 def likeliest_samples(sizes: Line, count: int, leaving: bool) -> Floats:
@@ -147,7 +146,7 @@ def likeliest_samples(sizes: Line, count: int, leaving: bool) -> Floats:
     return logs
 
 
-class BoundedColumns(Columns):
+class BoundedColumns(ColumnSums):
     """Columns, with limits on S for any table that fills them."""
 
     @cached_property
@@ -212,8 +211,9 @@ def tally_paths(
     budget.spend(price * crossings * (SETUP_OPERATIONS + crossings / 4))
     start, observed = tuple(table.sum(axis=1).tolist()), columns.ways(table)
     paths, whole = {start: {1: 1}}, columns.all_ways(start)
+    goal = observed if prune else 0
     for _ in range(crossings):
-        rest, goal = columns.part(1), observed if prune else 0
+        rest = columns.part(1)
         needed = cache(partial(log_count_needed, goal, rest))
         paths = cross_column(paths, columns, needed, price, budget)
         columns = rest

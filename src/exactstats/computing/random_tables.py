@@ -72,7 +72,7 @@ def draw_tables(
 CELL_WORK = 180  # to draw one cell
 THINNING_WORK = 700  # more, in a population that is too large for NumPy
 
-SUBJECT_WORK = 50  # to permute and sort one subject
+SUBJECT_WORK = 80  # to permute and sort one subject
 
 
 def permuted_counts(

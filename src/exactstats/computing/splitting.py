@@ -64,12 +64,12 @@ def window_probabilities(
     return tables, logs - log_column_sums(logs)
 
 
-Sides = tuple[BoundedColumns, BoundedColumns]
+SplitSides = tuple[BoundedColumns, BoundedColumns]
 Choices = tuple[Integers, Integers, Floats, Floats]
 
 
 def choose_in_tile(
-    first: Integers, width: int, slack: Floats, sides: Sides
+    first: Integers, width: int, slack: Floats, sides: SplitSides
 ) -> Choices:
     """Return the table, value and log P of each choice, and the tails."""
     left, right = sides
@@ -83,19 +83,19 @@ def choose_in_tile(
 
 
 TILE, FEW_COLUMNS = 2**14, 12
-TRY_WORK, ROW_WORK = 28, 280_000
+TRY_WORK, PASS_WORK = 28, 280_000
 
 
 def choose_cells(
     first: Integers,
     widths: Integers,
     slack: Floats,
-    sides: Sides,
+    sides: SplitSides,
     budget: Budget,
 ) -> Choices:
     """Make the choices for any number of tables, a tile at a time."""
     widest = int(widths.max(initial=1))
-    budget.spend(ROW_WORK + TRY_WORK * widest * len(widths))
+    budget.spend(PASS_WORK + TRY_WORK * widest * len(widths))
     size = TILE // widest + 1 if FEW_COLUMNS * widest < TILE else 1
     pieces = []
     for start in range(0, max(len(widths), 1), size):
@@ -124,7 +124,11 @@ class Splits(NamedTuple):
 
 
 def split_row(
-    splits: Splits, nodes: Nodes, sides: Sides, depth: float, budget: Budget
+    splits: Splits,
+    nodes: Nodes,
+    sides: SplitSides,
+    depth: float,
+    budget: Budget,
 ) -> tuple[Splits, Floats]:
     """Decide one more row; return the new splits and the nodes' tails."""
     node, cells, neg_log_prob = splits
@@ -142,7 +146,7 @@ def split_row(
     return grown, log_group_sums(node, tails - neg_log_prob, len(nodes.floor))
 
 
-def reaching_floor(splits: Splits, nodes: Nodes, sides: Sides) -> Splits:
+def reaching_floor(splits: Splits, nodes: Nodes, sides: SplitSides) -> Splits:
     """Forget the splits whose every completion is below the floor."""
     floor = nodes.floor - sum(side.most(nodes.remaining) for side in sides)
     if floor.max(initial=0) <= 0:
@@ -156,7 +160,7 @@ def reaching_floor(splits: Splits, nodes: Nodes, sides: Sides) -> Splits:
 
 
 def split_nodes(
-    nodes: Nodes, sides: Sides, depth: float, budget: Budget
+    nodes: Nodes, sides: SplitSides, depth: float, budget: Budget
 ) -> tuple[Splits, Floats]:
     """Return the undecided splits, and each node's log settled tail."""
     rows, count = nodes.remaining.shape

@@ -84,7 +84,9 @@ def labels_and_values(data: Any) -> tuple[dict[int, Labels], Any]:
     return {0: tuple(shared_index(data)), 1: columns}, data
 
 
-def read_categories(data: object, axis: int | None) -> tuple[Arrays, Labels]:
+def counts_by_category(
+    data: object, axis: int | None
+) -> tuple[Arrays, Labels]:
     """Return the counts, with the categories last, and their labels."""
     labels, values = labels_and_values(data)
     counts = read_counts(values, "counts")
@@ -103,7 +105,7 @@ def read_categories(data: object, axis: int | None) -> tuple[Arrays, Labels]:
     return Arrays([rows], rows.shape[:-1], names), labels.get(axis, ())
 
 
-def matched(counts: Integers, labels: Labels, named: Labels) -> Integers:
+def in_order_of(counts: Integers, labels: Labels, named: Labels) -> Integers:
     """Put labelled counts in the order of the named probabilities."""
     if any(len(set(each)) < len(each) for each in (labels, named)):
         raise ValueError("a category's label is repeated; give each once")
@@ -120,7 +122,7 @@ def matched(counts: Integers, labels: Labels, named: Labels) -> Integers:
     return ordered
 
 
-MOST_LISTED = 12
+MOST_CATEGORIES = 12
 
 
 class GoodnessOfFitResult(Result):
@@ -170,7 +172,7 @@ class GoodnessOfFitResult(Result):
     def _facts(self) -> dict[str, str]:
         size = len(self._counts)
         observed = f"spread over {size:,} categories"
-        if size <= MOST_LISTED:
+        if size <= MOST_CATEGORIES:
             names = line_names(self.labels, "category", size)
             observed = listed(
                 f"{n:,} for {name} (expected {format_number(mean)})"
@@ -285,9 +287,9 @@ def goodness_of_fit(  # type: ignore[misc]
     >>> result.method, round(result.pvalue, 4)
     ('exact', 0.9382)
     """
-    data, labels = read_categories(counts, axis)
+    data, labels = counts_by_category(counts, axis)
     given, probabilities = labels_and_values(probabilities)
-    rows = matched(data.arrays[0], labels, given[0])
+    rows = in_order_of(data.arrays[0], labels, given[0])
     weights = as_weights(probabilities, rows.shape[-1])
     rule = as_rule("two-sided", "probability", mid_p)
     how = as_procedure(rule, method, rng, limit="chi-square")
