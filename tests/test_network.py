@@ -257,7 +257,7 @@ def test_batches_add_up(monkeypatch, limit):
         return run_batch(first, batch, budget)
 
     monkeypatch.setattr(halves, "run_batch", recorded)
-    monkeypatch.setattr(halves, "TRIAL_WORK", 9_000_000)
+    monkeypatch.setattr(halves, "ATTEMPT_WORK", 3_400_000)
     monkeypatch.setattr(halves, "MOST_ENTRIES", 20_000)
     monkeypatch.setattr("exactstats.computing.budget.MOST_ENTRIES", 20_000)
     # Agresti's job satisfaction table, in exact integers.
