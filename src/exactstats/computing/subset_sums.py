@@ -72,11 +72,12 @@ class Urn:
         if self.draws is None:
             negative = int(self.sizes @ np.minimum(self.scores, 0))
             return negative, whole - negative
-        taken, left = least_sums(self, [self.draws, self.total - self.draws])
-        return int(taken), whole - int(left)
+        both = np.array([self.draws, self.total - self.draws], np.int64)
+        taken, left = least_sums(self, both).tolist()
+        return taken, whole - left
 
 
-def least_sums(urn: Urn, items: Integers | list[int]) -> NDArray[Any]:
+def least_sums(urn: Urn, items: Integers) -> NDArray[Any]:
     """Add up the lowest scores, for each of several numbers of items."""
     ends, totals = urn.sizes.cumsum(), (urn.sizes * urn.scores).cumsum()
     last = ends.searchsorted(items)

@@ -128,33 +128,11 @@ def sums_by_size(urn: Urn, budget: Budget) -> list[Listing]:
     padded = Urn(scores, np.append(most, urn.sizes), most)
     keys, counts = subsets_for_draw(padded, np.arange(1, len(scores)), budget)
     stride = padded.support[1] + 1
-    listing = Listing(keys, counts.astype(whole_type(int(counts.sum()) ** 2)))
+    listing = Listing(keys, counts.astype(whole_type(int(counts.sum()))))
     return [
         Listing((keys % stride).astype(scores.dtype) + size * lowest, counts)
         for size, (keys, counts) in enumerate(by_size(listing, stride, most))
     ]
-
-
-def list_length(urn: Urn) -> float:
-    """Estimate how many pairs of a size and a sum the subsets have."""
-    most = min(urn.draws or 0, urn.total)
-    choices = float(np.log2(np.minimum(urn.sizes, most) + 1).sum())
-    choices = min(choices, count_bits(len(urn.sizes) + most, most))
-    cells = (most + 1) * (
-        min(most, urn.total // 2) * int(urn.scores[-1]) // 6 + 1
-    )
-    return float(2 ** min(choices, math.log2(cells), 100))
-
-
-def subsets_of(
-    urn: Urn, stride: int, start: Listing, budget: Budget
-) -> Listing:
-    """List the subsets by the key size * stride + sum."""
-    parts = list(enumerate(sums_by_size(urn, budget)))
-    keys = np.concatenate(
-        [p.keys.astype(start.keys.dtype) + j * stride for j, p in parts]
-    )
-    return Listing(keys, np.concatenate([p.counts for _, p in parts]))
 
 
 MOST_TABULATED = 10**6  # items, each of which is a step in Python
@@ -226,6 +204,8 @@ def total_counts(
 def pairs_at_most(left: Listing, right: Listing, limit: int) -> int:
     """Count the pairs, one from each list, with a sum at most the limit."""
     running = np.concatenate([[0], right.counts.cumsum()])
+    if int(left.counts.sum()) * int(running[-1]) >= 2**63:
+        running = running.astype(object)
     places = right.keys.searchsorted(limit - left.keys[::-1], "right")
     return int(left.counts[::-1] @ running[places])
 

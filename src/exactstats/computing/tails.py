@@ -50,6 +50,7 @@ from exactstats.computing.subset_sums import (
     Urn,
     addition_work,
     count_bits,
+    counts_by_halves,
     log_tail_by_halves,
     mirrored,
     outcome_count,
@@ -125,27 +126,26 @@ def log_urn_tail(urn: Urn, k: int, budget: Budget) -> float:
     return exact_log_tail((simple,), (k - base) // unit, budget)
 
 
-FEW_ITEMS, SMALL_TABLE = 250, 200_000
+FEW_ITEMS, SMALL_TABLE, SMALL_HALVES = 250, 200_000, 530_000
 remembered_table = lru_cache(maxsize=32)(tabulated)
 
 
-def small_items(urn: Urn) -> tuple[int, ...]:
-    """List the items of an urn if its table is small, and otherwise none."""
+def quick_log_tail(urn: Urn, k: int, side: int) -> float | None:
+    """Return log P(side * T <= k), if the urn is small; side is 1 or -1."""
     largest = max(-urn.scores.item(0), urn.scores.item(-1))
     entries = urn.total * largest * ((urn.draws or 0) + 1)
-    if urn.total > FEW_ITEMS or entries > SMALL_TABLE:
-        return ()
-    return tuple(urn.items.tolist())
-
-
-def log_tail_by_table(
-    items: tuple[int, ...], draws: int | None, k: int, side: int
-) -> float:
-    """Return log P(side * T <= k), where the side is 1 or -1."""
-    counts, first, unit = remembered_table(items, draws, float)
-    end = first if side > 0 else first + unit * (len(counts) - 1)
-    tail = counts[::side][: (k - side * end) // unit + 1]
-    return math.log(tail.sum() / counts.sum())
+    if urn.total <= FEW_ITEMS and entries <= SMALL_TABLE:
+        items = tuple(urn.items.tolist())
+        counts, first, unit = remembered_table(items, urn.draws, float)
+        end = first if side > 0 else first + unit * (len(counts) - 1)
+        tail = counts[::side][: (k - side * end) // unit + 1]
+        return math.log(tail.sum() / counts.sum())
+    if urn.draws and urn.total <= FEW_ITEMS and entries <= SMALL_HALVES:
+        row = side * urn.items[None, ::side].astype(np.int64)
+        question = np.array([[0], [urn.draws], [k]], np.int64)
+        (count,) = counts_by_halves(row, *question)
+        return math.log(count / outcome_count(urn))
+    return None
 
 
 def fraction_by_lists(
@@ -188,8 +188,9 @@ class ScoreSum(Distribution):
     def log_tail(self, t: int, side: int, budget: Budget) -> float:
         """Return log P(side * T <= side * t), where the side is 1 or -1."""
         urns, k = self.urns, side * (t - self.offset)
-        if len(urns) == 1 and (items := small_items(urns[0])):
-            return log_tail_by_table(items, urns[0].draws, k, side)
+        quick = quick_log_tail(urns[0], k, side) if len(urns) == 1 else None
+        if quick is not None:
+            return quick
         groups = sum(len(urn.sizes) for urn in urns)
         budget.spend(SIMPLIFYING_WORK * groups, entries=16 * groups)
         simple, base, unit = simplified(urns, side)
