@@ -215,3 +215,11 @@ def test_jonckheeres_interval_covers_on_every_binary_outcome(sizes, risks):
         covers = truth in es.jonckheere(*groups).confidence_interval(0.8)
         coverage += covers * stats.binom.pmf(events, sizes, risks).prod()
     assert coverage >= 0.8
+
+
+def test_two_groups_whose_u_passes_64_bits():
+    weights = 10**10 + np.array([0, 0, 0, -(10**5), 0, 2 * 10**5])
+    data = es.groups([1, 2, 3] * 2, list("aaabbb"), weights=weights)
+    limit = es.kruskal_wallis(data, method="chi-square").pvalue
+    for test in es.kruskal_wallis, es.jonckheere:
+        assert test(data).pvalue == pytest.approx(limit, rel=0.01)

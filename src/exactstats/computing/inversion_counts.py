@@ -87,7 +87,7 @@ def tilted_inversions(powers: Integers, tilt: float, period: int) -> Floats:
     return np.fft.irfft(np.exp(logs - logs[0]), period)
 
 
-POINT_WORK = 150  # steps for each point: two transforms and an exponential
+PERIOD_WORK = 150  # steps for each point: two transforms and an exponential
 
 
 def log_few_inversions(ties: Integers, k: int, budget: Budget) -> float:
@@ -98,13 +98,13 @@ def log_few_inversions(ties: Integers, k: int, budget: Budget) -> float:
     if 2 * k > most:
         rest = log_few_inversions(ties, most - k - 1, budget)
         return math.log1p(-math.exp(rest))
-    budget.require(POINT_WORK * k, entries=4 * k)
+    budget.require(PERIOD_WORK * k, entries=4 * k)
     powers = exponents(ties)
     tilt = tilt_towards(powers, k)
     rates = tilt * np.arange(1, len(powers) + 1)
     log_front = float(powers @ np.log(-np.expm1(-rates) / rates)) + tilt * k
     needed = max(k + 1, 45 / tilt, (35 - log_front) / tilt)
     period = 2 ** math.ceil(math.log2(needed))
-    budget.spend(POINT_WORK * period, entries=4 * period)
+    budget.spend(PERIOD_WORK * period, entries=4 * period)
     tilted = tilted_inversions(powers, tilt, period)[k::-1]
     return log_front + math.log(tilted @ np.exp(-tilt * np.arange(k + 1)))

@@ -85,8 +85,8 @@ def band_below(null: GreatestGap, t: int) -> tuple[Integers, Integers]:
     return lows, highs
 
 
-POINT_WORK = 300  # steps to weigh a point of exit
-GROUP_WORK = 3000  # steps of overhead for each tie group
+EXIT_WORK = 300  # steps to weigh a point of exit
+CROSSING_WORK = 3000  # steps of overhead for each tie group
 
 
 def pay_for_band(
@@ -94,10 +94,10 @@ def pay_for_band(
 ) -> None:
     """Pay for following the paths through the band."""
     total = null.m + null.n
-    budget.spend(POINT_WORK * total, entries=10 * total)
+    budget.spend(EXIT_WORK * total, entries=10 * total)
     lows, highs = band_below(null, t)
     products = (null.ties[1:] + 3.0) @ (highs - lows + 1).clip(0)[:-1]
-    budget.spend(GROUP_WORK * len(lows) + product_work * products)
+    budget.spend(CROSSING_WORK * len(lows) + product_work * products)
 
 
 def first_exits(
@@ -226,7 +226,7 @@ class Smirnov(GreatestGap):
 
     def counts(self, budget: Budget) -> Counts:
         m, n, s = self.m, self.n, self.ties.cumsum()[:, None]
-        budget.require(m * n * (m + n) * GROUP_WORK)
+        budget.require(m * n * (m + n) * CROSSING_WORK)
         gaps = abs((m + n) * np.arange(m + 1) - m * s)
         values = np.unique(gaps.clip(max=self.support[1])).tolist()
         tails = [paths_reaching(self, t, budget) for t in values]

@@ -52,7 +52,7 @@ def transitions(
     return codes[:, None] // digits % (levels + 1), sources, targets
 
 
-COUNT_WORK: dict[type, int] = {float: 6, object: 80}  # steps to move a count
+SHIFT_WORK: dict[type, int] = {float: 6, object: 80}  # steps to move a count
 
 
 def after_group(
@@ -73,7 +73,7 @@ def after_group(
     before, dtype = old.counts.shape[1], old.counts.dtype
     width = before + int(max(start.max(initial=0) for start in starts))
     moved, held = before * sum(map(len, sources)), width * len(used)
-    price = COUNT_WORK[object if dtype.hasobject else float]
+    price = SHIFT_WORK[object if dtype.hasobject else float]
     budget.spend(price * (moved + held), entries=held + 3 * old.counts.size)
     counts = np.zeros((len(used), width), dtype)
     windows = sliding_window_view(counts, before, axis=1, writeable=True)
@@ -97,7 +97,7 @@ def forecast(
     if n > MOST_PAIRED or multinomial(levels.tolist()) > 1e300:
         raise OverBudget  # the counts could pass the range of a float
     states = math.prod((levels + 1).tolist()) * len(groups) / n
-    row_work = LINK_WORK + COUNT_WORK[dtype] * span * TYPICAL_ROW
+    row_work = LINK_WORK + SHIFT_WORK[dtype] * span * TYPICAL_ROW
     moves = min(math.comb(size + len(levels) - 1, size), states * n)
     return max(states * len(levels) / 2 * row_work, MOVE_WORK * moves)
 

@@ -69,7 +69,7 @@ def merged_levels(ties: Integers) -> Integers:
     return np.asarray((is_new | (share > 1)).cumsum() - 1)
 
 
-def upper_limit(
+def limit_above(
     coefficient: Coefficient, table: Floats, r: float, padding: float, z: float
 ) -> float:
     """Return a limit for the coefficient, z standard errors above r."""
@@ -97,8 +97,8 @@ def coefficient_limits(
     np.add.at(table, (x, y), 1)
     padding = max(ties[0].max() - 2, ties[1].max() - 2, 0) / len(x)
     z = max(normal_quantile(tail), 0)
-    low = -upper_limit(coefficient, table[:, ::-1], -r, padding, z)
-    return low, upper_limit(coefficient, table, r, padding, z)
+    low = -limit_above(coefficient, table[:, ::-1], -r, padding, z)
+    return low, limit_above(coefficient, table, r, padding, z)
 
 
 def share_limits(share: float, k: float, tail: float) -> tuple[float, float]:

@@ -35,11 +35,11 @@ from exactstats.ranks.statistic import doubled_midranks
 from exactstats.support.basics import Floats, Integers, Numeric
 from exactstats.tables.enumeration import multinomial
 
-States = NDArray[np.int32]
+Sums = NDArray[np.int32]  # one state in each column
 Weights = NDArray[Any]  # floats, or Python integers for a fraction
 
 
-def merged_states(states: States, weights: Weights) -> tuple[States, Weights]:
+def merged_states(states: Sums, weights: Weights) -> tuple[Sums, Weights]:
     """Keep one of each set of equal states, with their total weight."""
     keys, bound = np.zeros(len(weights), np.int64), 1
     for row in states[:-1]:
@@ -51,7 +51,7 @@ def merged_states(states: States, weights: Weights) -> tuple[States, Weights]:
     return states.take(kept, axis=1), totals
 
 
-def sort_equal_groups(states: States, sizes: list[int]) -> None:
+def sort_equal_groups(states: Sums, sizes: list[int]) -> None:
     """Within each state, put the groups of equal size in order."""
     for j in range(1, len(states)):
         for i in range(j, sizes.index(sizes[j]), -1):
@@ -65,10 +65,10 @@ class Recurrence(NamedTuple):
 
     sizes: list[int]
     stages: int
-    start: States
+    start: Sums
     moves: Callable[[int], int]
-    outlook: Callable[[int, States], tuple[Floats, Numeric]]
-    children: Callable[[int, States, Weights], tuple[States, Weights, int]]
+    outlook: Callable[[int, Sums], tuple[Floats, Numeric]]
+    children: Callable[[int, Sums, Weights], tuple[Sums, Weights, int]]
 
 
 STAGE_WORK = 100_000  # steps: about forty calls of NumPy
@@ -79,7 +79,7 @@ SETTLING = 10  # an exact statistic costs as much as this many children
 
 def sweep(
     recurrence: Recurrence, radius: float | None, dtype: type, budget: Budget
-) -> tuple[States, Weights, Numeric, Numeric]:
+) -> tuple[Sums, Weights, Numeric, Numeric]:
     """Return the undecided sums, their weights, the tail and the total."""
     sizes, stages, states, moves, outlook, children = recurrence
     budget.spend(stages * STAGE_WORK)
@@ -206,14 +206,14 @@ def rank_by_rank(
     queue = scores.values[order].repeat(ties[order].astype(np.intp))
     n, k = np.array(sizes, np.int32)[:, None], len(sizes)
 
-    def outlook(stage: int, states: States) -> tuple[Floats, Numeric]:
+    def outlook(stage: int, states: Sums) -> tuple[Floats, Numeric]:
         rest = queue[stage:]
         free, sums = states >> bits, states & (1 << bits) - 1
         gaps = sums + free * rest.mean() - n * float(scores.mean)
         reach = np.sqrt((free / n).max(axis=0) * (rest.var() * len(rest)))
         return np.sqrt((gaps * gaps / n).sum(axis=0)), reach
 
-    def children(stage: int, states: States, weights: Weights) -> Any:
+    def children(stage: int, states: Sums, weights: Weights) -> Any:
         found, shares = [], []
         for group, free in enumerate(states >> bits):
             found.append(states.compress(free > 0, axis=1))
@@ -286,7 +286,7 @@ def block_ranks(values: NDArray[Any]) -> Integers:
 
 
 @cache
-def orderings(ranks: tuple[int, ...]) -> States:
+def orderings(ranks: tuple[int, ...]) -> Sums:
     """Return each different ordering of some sorted ranks, as a column."""
     if len(ranks) == 1:
         return np.array([ranks], np.int32)
@@ -307,11 +307,11 @@ def block_by_block(ranks: Integers) -> Recurrence:
         ties = Counter(ranks[stage].tolist()).values()
         return min(multinomial(ties), 2**63)  # a price must fit in a float
 
-    def outlook(stage: int, states: States) -> tuple[Floats, Numeric]:
+    def outlook(stage: int, states: Sums) -> tuple[Floats, Numeric]:
         gaps = states - stage * (k - 1.0)
         return np.sqrt((gaps * gaps).sum(axis=0)), reaches[stage]
 
-    def children(stage: int, states: States, weights: Weights) -> Any:
+    def children(stage: int, states: Sums, weights: Weights) -> Any:
         added = orderings(tuple(sorted(ranks[stage].tolist())))
         found = (added[:, :, None] + states[:, None]).reshape(k, -1)
         return found, np.tile(weights, added.shape[1]), added.shape[1]

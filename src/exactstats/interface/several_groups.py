@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from exactstats.computing.arrays import whole_type
 from exactstats.computing.binomial import binomial_significance
 from exactstats.computing.budget import with_progress
 from exactstats.computing.lattice_paths import Smirnov
@@ -188,9 +189,9 @@ def kruskal_wallis_row(
     if len(table) > 2 or not how.method.exact:
         test, axis = significance(null, null.observed, how), Axis("H")
     else:
-        ties = table.sum(axis=0)
-        ranks = rank_sum_null(ties, samples.sizes[0])
-        test = significance(ranks, doubled_u(ties, table[0]), how)
+        ties, (m, n) = table.sum(axis=0), samples.sizes
+        u = doubled_u(ties, table[0].astype(whole_type(2 * m * n)))
+        test = significance(rank_sum_null(ties, m), u, how)
         axis = Axis(f"U of {samples.names[0]}", 0.5)
     return KruskalWallisResult(null.observed, test, samples, axis)
 

@@ -93,7 +93,7 @@ def in_whole_units(scores: Sequence[Fraction]) -> tuple[list[int], Fraction]:
     return [gap // divisor for gap in gaps], Fraction(divisor, multiple)
 
 
-MOST_LISTED = 10
+MOST_SCORES = 10
 
 
 class TrendResult(TableResult):
@@ -125,7 +125,7 @@ class TrendResult(TableResult):
 
     def _observed(self) -> str:
         table, rows = spoken(self.table), len(self.scores)
-        if rows <= MOST_LISTED:
+        if rows <= MOST_SCORES:
             scores = listed(f"{score:.10g}" for score in self.scores)
             return f"{describe_groups(table)}, with scores {scores}"
         ends = np.argmin(self.scores), np.argmax(self.scores)
@@ -153,9 +153,8 @@ def trend_row(
     """Test one table."""
     whole, unit = in_whole_units(scores)
     events, sizes = table.counts[:, 0].tolist(), table.counts.sum(axis=1)
-    null = score_sum_null(
-        [urn_of(np.array(whole, object), sizes, sum(events))]
-    )
+    urn = urn_of(np.array(whole, object), sizes, sum(events))
+    null = score_sum_null([urn])
     observed = sum(score * count for score, count in zip(whole, events))
     offset = min(scores) * sum(events)
     label = f"sum of the scores with {table.column(0)}"
