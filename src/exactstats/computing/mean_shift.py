@@ -119,9 +119,8 @@ def mean_interval(
     if how.method.exact:
         with suppress(OverBudget):
             found = exact_crossings(urns, Budget(how.method.work / 4))
-    outcomes, crossing, ranked, method = found or random_crossings(
-        urns, how.seed
-    )
+    found = found or random_crossings(urns, how.seed)
+    outcomes, crossing, ranked, method = found
     rejected = math.floor(tail_level(side, alpha) * outcomes)
     rank = rejected - (outcomes - 1 - crossing)
     low, high, slack = -math.inf, math.inf, int(unit > 1)

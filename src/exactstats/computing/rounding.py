@@ -89,9 +89,10 @@ WIDEST_RATIO = 2.0**18  # of the largest value to one that keeps 40 bits
 
 def magnitudes(values: Numbers) -> Numbers:
     """Return 0 and the distinct absolute values, in increasing order."""
-    sizes = np.sort(np.append(np.abs(values), 0))
-    distinct: Numbers = sizes[np.append(True, sizes[1:] > sizes[:-1])]
-    return distinct
+    sizes = np.concatenate([[0], np.abs(values)])
+    sizes.sort()
+    larger = sizes[1:][sizes[1:] > sizes[:-1]]
+    return np.concatenate([[0], larger])
 
 
 def on_grid(values: Numbers) -> ValueGrid:

@@ -166,7 +166,8 @@ def signed_rank_row(
     x, y = row.values
     d, error = rough_differences(x, y)
     if clearly_untied(d, error):
-        repeats, positive = np.ones(len(d), np.int64), d[abs(d).argsort()] > 0
+        repeats = np.ones(len(d), np.int64)
+        positive = repeats * (d[abs(d).argsort()] > 0)
     else:
         d, _ = paired_differences(x, y)
         repeats, positive = tie_groups(d[d > 0], -d[d < 0])

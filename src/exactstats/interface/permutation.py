@@ -167,9 +167,8 @@ def permutation_row(row: Samples, how: Procedure) -> PermutationResult:
         null = score_sum_null([urn_of(scores, sizes, x.total)])
     means = sum(Fraction(int(u.sizes @ u.scores), u.total) for u in urns)
     test = significance(null, observed, how)
-    return PermutationResult(
-        nearest_float(means, step), test, row, urns, step, how
-    )
+    difference = nearest_float(means, step)
+    return PermutationResult(difference, test, row, urns, step, how)
 
 
 @on_samples

@@ -11,8 +11,6 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import ClassVar, cast
 
-import numpy as np
-
 from exactstats.computing.confidence import admitting, sided_interval
 from exactstats.computing.differences import Numbers
 from exactstats.computing.shift_intervals import (
