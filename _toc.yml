@@ -120,6 +120,7 @@ parts:
       - file: book/computing/pairings.ipynb
       - file: book/computing/inversion_counts.ipynb
       - file: book/computing/rank_correlation.ipynb
+      - file: book/computing/rank_intervals.ipynb
       - file: book/computing/lattice_paths.ipynb
   - caption: The interface
     numbered: 1
@@ -130,8 +131,9 @@ parts:
       - file: book/interface/tables.ipynb
       - file: book/interface/crosstab.ipynb
       - file: book/interface/samples.ipynb
-      - file: book/interface/reading_samples.ipynb
+      - file: book/interface/lining_up.ipynb
       - file: book/interface/groups.ipynb
+      - file: book/interface/reading_samples.ipynb
       - file: book/interface/results.ipynb
       - file: book/interface/effects.ipynb
       - file: book/interface/findings.ipynb
@@ -151,14 +153,11 @@ parts:
       - file: book/interface/shifts.ipynb
       - file: book/interface/rank_sum.ipynb
       - file: book/interface/brunner_munzel.ipynb
-      - file: book/interface/signed_rank.ipynb
-      - file: book/interface/signs.ipynb
+      - file: book/interface/paired.ipynb
       - file: book/interface/permutation.ipynb
       - file: book/interface/van_elteren.ipynb
-      - file: book/interface/pairwise.ipynb
       - file: book/interface/several_groups.ipynb
       - file: book/interface/correlation.ipynb
-      - file: book/interface/smirnov.ipynb
       - file: book/interface/planning.ipynb
   - caption: Support
     numbered: 1
@@ -168,6 +167,7 @@ parts:
       - file: book/support/interval.ipynb
       - file: book/support/table.ipynb
       - file: book/support/plots.ipynb
+      - file: book/support/forest.ipynb
       - file: book/support/sliders.ipynb
       - file: book/support/datasets.ipynb
   - caption: Reference

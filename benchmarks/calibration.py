@@ -122,6 +122,14 @@ class Study:
         below = self.base.chances.cumsum() - self.base.chances / 2
         return float(self.first.chances @ below)
 
+    @property
+    def rising(self) -> float:
+        """The chance that a pair from two of x, y and z is in rising order."""
+        m, n, k = self.sizes
+        with_x, without = m * (n + k), n * k
+        won = with_x * (1 - self.superiority) + without / 2
+        return won / (with_x + without)
+
 
 @cache
 def true_correlation(scene: str, peer: Callable[..., Any]) -> float:
@@ -205,13 +213,16 @@ CHECKS = {
         two_samples, {"superiority_interval": lambda s: s.superiority}
     ),
     "brunner_munzel": one_interval(two_samples, lambda s: s.superiority),
-    "van_elteren": Check(lambda s: [[two_samples(s), (s.z, s.samples()[0])]]),
+    "van_elteren": one_interval(
+        lambda s: [[two_samples(s), (s.samples()[0], s.z)]],
+        lambda s: s.superiority,
+    ),
     "signed_rank": one_interval(lambda s: [s.differences()], lambda s: 1),
     "sign_test": one_interval(
         lambda s: s.blocks(2) if s.null else [s.x], lambda s: s.first.median
     ),
     "kruskal_wallis": Check(three_samples),
-    "jonckheere": Check(three_samples),
+    "jonckheere": one_interval(three_samples, lambda s: s.rising),
     "friedman": Check(lambda s: s.blocks(3)),
     "spearman": correlation(stats.spearmanr),
     "kendall": correlation(stats.kendalltau),

@@ -159,6 +159,8 @@ EFFECTS = {
     "poisson_test": "rate ratio",
     "rank_sum": "shift",
     "brunner_munzel": "probability of superiority",
+    "van_elteren": "probability of superiority within strata",
+    "jonckheere": "chance that the later group is higher",
     "permutation_test": "shift",
     "signed_rank": "centre of the differences",
     "sign_test": "median difference",

@@ -205,7 +205,9 @@ def columns_of(results: Iterator[Any], names: Sequence[str]) -> Columns:
 
 def shared_rows(keys: Integers) -> tuple[Integers, Integers]:
     """Do what `distinct_keys` does, but let no negative key be shared."""
-    return distinct_keys(np.where(keys < 0, -1 - np.arange(len(keys)), keys))
+    if keys.min(initial=0) < 0:
+        keys = np.where(keys < 0, -1 - np.arange(len(keys)), keys)
+    return distinct_keys(keys)
 
 
 def found_columns(

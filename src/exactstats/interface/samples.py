@@ -51,6 +51,8 @@ def take_rows(array: Any, places: NDArray[Any]) -> Any:
     if isinstance(array, np.ndarray) and not any(array.strides[:-1]):
         shared = array[(0,) * (array.ndim - 1)]
         return np.broadcast_to(shared, (len(places), len(shared)))
+    if array.ndim == 2 and np.all(np.diff(places) == 1):
+        return dense(array[places[0] : places[-1] + 1])  # a view, not a copy
     return dense(array[np.unravel_index(places, array.shape[:-1])])
 
 
