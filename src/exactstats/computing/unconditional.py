@@ -110,7 +110,7 @@ def starting_points(degree: int, count: int) -> Floats:
     return np.concatenate([[-end], 2 * np.log(np.tan(angles)), [end]])
 
 
-FIRST_PIECES, TOLERANCE = 32, 1e-11
+FIRST_PIECES, TOLERANCE = 26, 1e-11
 
 
 class Peak(NamedTuple):
