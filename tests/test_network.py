@@ -275,6 +275,13 @@ def test_the_pilot_stops_a_job_that_would_overrun_its_budget():
     assert budget.spent < 1.5 * SECOND
 
 
+def test_cells_of_a_million_are_within_reach():
+    # Every cell is its expected count, so no table is likelier.
+    found = network_pvalue(np.full((2, 3), 1_010_000), method=AUTO)
+    assert found.method == "exact"
+    assert found.pvalue == pytest.approx(1, rel=1e-10)
+
+
 def test_a_table_out_of_reach_is_simulated():
     # A public table on which R's FEXACT fails; 0.1995 is by simulation.
     table = [

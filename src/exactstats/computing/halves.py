@@ -72,7 +72,7 @@ def balanced_halves(problem: Problem) -> tuple[Block, Block]:
     return block.part(0, cut), block.part(cut)
 
 
-EXTRA_DEPTH, BOUND_WORK = 35, 3 * TRY_WORK
+EXTRA_DEPTH, BOUND_WORK = 35, 40
 
 
 class FirstSplit:
@@ -81,7 +81,7 @@ class FirstSplit:
     def __init__(self, problem: Problem, mid_p: bool, budget: Budget) -> None:
         block, table, observed = self.problem = problem
         budget.require(2 * PASS_WORK * len(block.sizes))
-        budget.spend(BOUND_WORK * block.minority * len(block.sizes))
+        budget.spend(BOUND_WORK * block.minority * (len(block.sizes) - 1))
         left, right = self.sides = balanced_halves(problem)
         self.mid_p, self.depth = mid_p, observed + EXTRA_DEPTH
         self.floor = observed - SAFETY - 1e-13 * float(table.sum())
