@@ -13,6 +13,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +97,7 @@ def list_lengths(variables: Bernoullis, most: int) -> Floats:
     return np.append(1, np.exp(np.minimum(logs, np.log(box))))
 
 
-GROUP_WORK, STATE_WORK, LOOKUP_WORK = 60_000, 50, 15
+GROUP_WORK, STATE_WORK, LOOKUP_WORK = 120_000, 50, 15
 
 
 def three_parts(
@@ -124,14 +125,15 @@ def meet(
     """Return the tilted tail, letting the pivot make up the count."""
     tail, rooms = 0.0, variables.target - left.sums
     places = (variables.quota - pivot.counts[0] - left.counts).astype(np.intp)
-    for count in np.unique(right.counts).tolist():
-        row = slice(*right.counts.searchsorted([count, count + 1]))
-        sums, first = right.sums[row], right.sums[row][0]
+    counts, starts = np.unique(right.counts, return_index=True)
+    wanted = variables.quota - counts[:, None] - pivot.counts[[-1, 0]]
+    stretches = left.counts.searchsorted(wanted + np.array([0, 1])).tolist()
+    rows = pairwise([*starts.tolist(), len(right.counts)])
+    for count, (start, stop), ends in zip(counts.tolist(), rows, stretches):
+        row, fits = slice(start, stop), slice(*ends)
+        sums, first = right.sums[row], right.sums[start]
         logs = np.log(right.chances[row]) + variables.tilt * (sums - first)
         running = np.logaddexp.accumulate(logs)
-
-        wanted = variables.quota - count - pivot.counts[[-1, 0]] + [0, 1]
-        fits = slice(*left.counts.searchsorted(wanted))
         middle = places[fits] - count
         room = rooms[fits] - pivot.sums[middle]
         last = sums.searchsorted(room, side="right") - 1

@@ -120,12 +120,8 @@ def simplest(urn: Urn) -> tuple[Urn, int, int]:
 
 def outcome_count(*urns: Urn) -> int:
     """Count the draws that could be made from these urns together."""
-    return math.prod(
-        [
-            1 << u.total if u.draws is None else math.comb(u.total, u.draws)
-            for u in urns
-        ]
-    )
+    signs = sum([urn.total for urn in urns if urn.draws is None])
+    return math.prod([math.comb(u.total, u.draws or 0) for u in urns]) << signs
 
 
 def count_bits(total: int, draws: int | None) -> float:

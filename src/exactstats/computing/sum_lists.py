@@ -94,7 +94,7 @@ def require_list(
     cells = min(cells, ((urn.draws or 0) + 1) * (urn.support[1] + 1))
     choices = np.log2(np.minimum(urn.sizes[groups], most) + 1).sum()
     bits = min(choices, count_bits(count + most, most), math.log2(cells), 100)
-    passes = max((count - bits) / 3, 2)
+    passes = max(2 * (count - bits) / 3, 2)
     budget.require(price * passes * 2**bits, entries=2**bits)
 
 
