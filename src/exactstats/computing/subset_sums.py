@@ -12,7 +12,6 @@ Generated from book/computing/subset_sums.md: edit it there.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -21,12 +20,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactstats.computing.arrays import sort_and_merge, without_overflow
+from exactstats.computing.binomial import HALF
 from exactstats.computing.budget import Budget
 from exactstats.computing.log_concave import pascal_row
 from exactstats.support.basics import Floats, Integers
 
 
-@dataclass(frozen=True, eq=False)
 class Urn:
     """Items with increasing whole scores, `sizes[j]` with `scores[j]`.
 
@@ -34,16 +33,13 @@ class Urn:
     is None, each item is taken independently with probability 1/2.
     """
 
-    scores: NDArray[Any]
-    sizes: Integers
-    draws: int | None
+    def __init__(
+        self, scores: NDArray[Any], sizes: Integers, draws: int | None
+    ) -> None:
+        self.scores, self.sizes, self.draws = scores, sizes, draws
+        self.total = int(np.add.reduce(sizes))  # the number of items
 
-    @cached_property
-    def total(self) -> int:
-        """The number of items."""
-        return int(self.sizes.sum())
-
-    @cached_property
+    @property
     def items(self) -> NDArray[Any]:
         """The score of each item."""
         return self.scores.repeat(self.sizes.astype(np.intp))
@@ -53,24 +49,25 @@ class Urn:
         """The length in bits of the number of outcomes."""
         return count_bits(self.total, self.draws)
 
-    @cached_property
+    @property
     def share(self) -> Fraction:
         """The probability that a given item is taken."""
         if self.draws is None:
-            return Fraction(1, 2)
+            return HALF
         return Fraction(self.draws, self.total or 1)
 
     @cached_property
     def mean(self) -> Fraction:
         """The mean of T."""
-        return self.share * int(self.sizes @ self.scores)
+        taken, of = self.share.as_integer_ratio()
+        return Fraction(taken * int(self.sizes.dot(self.scores)), of)
 
     @cached_property
     def support(self) -> tuple[int, int]:
         """The least and the greatest value of T."""
-        whole = int(self.sizes @ self.scores)
+        whole = int(self.sizes.dot(self.scores))
         if self.draws is None:
-            negative = int(self.sizes @ np.minimum(self.scores, 0))
+            negative = int(self.sizes.dot(np.minimum(self.scores, 0)))
             return negative, whole - negative
         both = np.array([self.draws, self.total - self.draws], np.int64)
         taken, left = least_sums(self, both).tolist()
@@ -137,7 +134,7 @@ def counts_of_any_size(scores: list[int], number_type: type) -> NDArray[Any]:
     counts: NDArray[Any] = np.zeros(sum(scores) + 1, number_type)
     counts[0] = length = 1
     for score in scores:
-        counts[score : score + length] += counts[:length]
+        counts[score : score + length] += counts[:length].copy()
         length += score
     return counts
 
@@ -260,6 +257,9 @@ class HalfTable:
         return counts, np.where(complemented, rest, first)
 
 
+CACHED_ENTRIES = 2**17  # so many fit in a processor's cache
+
+
 def pairs_within(lower: Any, upper: Any, rooms: Integers) -> Any:
     """Add lower[r, d] * upper[r, e] over d + e <= rooms[r], for each r."""
     (rows, width), end = lower.shape, lower.shape[1] + upper.shape[1]
@@ -287,7 +287,7 @@ def counts_by_halves(
     counts = all_in * lower.subsets[low] * upper.subsets[high]
 
     (straddling,) = (some_in & ~all_in).nonzero()
-    block = 2**17 // (lower.table.shape[1] + upper.table.shape[1]) + 1
+    block = CACHED_ENTRIES // (lower.table.shape[1] + upper.table.shape[1]) + 1
     for start in range(0, len(straddling), block):
         pairs = straddling[start : start + block]
         below, below_first = lower.columns(urn[pairs], low[pairs])
@@ -307,11 +307,12 @@ def log_tails_by_halves(
     total, cut = urn.total, urn.total // 2
     budget.require(0 if 2 <= total <= MOST_ITEMS else math.inf)
     most = min(int(np.minimum(draws, total - draws).max()), (cut + 1) // 2)
-    halves = urn.items[:cut], urn.items[cut:]
+    items = urn.items
+    halves = items[:cut], items[cut:]
     entries = sum(table_entries(half, most) for half in halves)
     # Each further question reads the tables once more, like six items.
     pay_for_table(cut + 6 * len(draws), entries, 1, budget)
-    counts = counts_by_halves(urn.items[None], 0 * draws, draws, limits)
+    counts = counts_by_halves(items[None], 0 * draws, draws, limits)
     outcomes = [float(math.comb(total, m)) for m in draws.tolist()]
     return np.log(counts / outcomes)
 

@@ -90,6 +90,10 @@ def log_tail_by_lists(urns: Urns, k: int, budget: Budget) -> float:
     return pvalue_of_ratio(count, outcome_count(*urns)).log_pvalue
 
 
+MANY_ITEMS, SHORT_RANGE = 200, 5000  # the first exception
+FEW_LEVELS, FEW_HUNDRED = 5, 600  # the second
+
+
 def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
     """List the exact algorithms that apply, in the order to try them."""
     by_lists, urn = partial(log_tail_by_lists, urns, k), urns[0]
@@ -104,11 +108,15 @@ def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
         by_pieces = partial(log_tail_by_conditioning, log_urn_tail)
         methods = [log_tail_by_halves, by_pieces, *methods]
     found = [partial(method, urn, k) for method in methods]
-    if urn.total > 200 and urn.support[1] < 5000:
+    if urn.total > MANY_ITEMS and urn.support[1] < SHORT_RANGE:
         return [by_inversion, *found]
-    if len(urn.sizes) <= 5 and urn.total <= 600:
+    if len(urn.sizes) <= FEW_LEVELS and urn.total <= FEW_HUNDRED:
         return [*found]
-    return [*found, *[by_lists] * (urn.bits < 62), by_inversion]
+    if (
+        urn.bits < 62
+    ):  # Lists of longer counts are too slow to be worth asking.
+        return [*found, by_lists, by_inversion]
+    return [*found, by_inversion]
 
 
 def exact_log_tail(urns: Urns, k: int, budget: Budget) -> float:
@@ -139,7 +147,7 @@ def quick_log_tail(urn: Urn, k: int, side: int) -> float | None:
         counts, first, unit = remembered_table(items, urn.draws, float)
         end = first if side > 0 else first + unit * (len(counts) - 1)
         tail = counts[::side][: (k - side * end) // unit + 1]
-        return math.log(tail.sum() / counts.sum())
+        return math.log(np.add.reduce(tail) / outcome_count(urn))
     if urn.draws and urn.total <= FEW_ITEMS and entries <= SMALL_HALVES:
         row = side * urn.items[None, ::side].astype(np.int64)
         question = np.array([[0], [urn.draws], [k]], np.int64)
@@ -162,28 +170,54 @@ def fraction_by_lists(
     return Fraction(*region.ratio(np.array([*tops, greatest], object), counts))
 
 
+class ScoreDraws(Distribution):
+    """The distribution of `offset` plus the scores drawn from some urns."""
+
+    def __init__(self, urns: Sequence[Urn], offset: int = 0) -> None:
+        self.urns, self.offset = [], offset
+        least = greatest = 0
+        for urn in urns:
+            low, high = urn.support
+            if low == high:
+                self.offset += low
+            else:
+                self.urns.append(urn)
+                least, greatest = least + low, greatest + high
+        self.support = self.offset + least, self.offset + greatest
+        self.mean = sum([urn.mean for urn in self.urns], self.offset)
+
+    @cached_property
+    def variance(self) -> float:  # type: ignore[override]
+        return float(min(sum(map(variance_of, self.urns)), sys.float_info.max))
+
+    @cached_property
+    def samplers(self) -> list[Sampler]:
+        """A source of random sums for each urn."""
+        return [Sampler(urn) for urn in self.urns]
+
+    @cached_property
+    def draw_work(self) -> float:  # type: ignore[override]
+        return sum(sampler.work for sampler in self.samplers) or 1
+
+    def draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
+        kind = whole_type(abs(self.offset))
+        sums: NDArray[Any] = np.full(count, self.offset, kind)
+        for urn, sampler in zip(self.urns, self.samplers):
+            sums = sums + sampler.sums(numbers_drawn(urn, count, rng), rng)
+        return sums
+
+
 VALUE_WORK = 400  # putting one value and its count in a dictionary
 SIMPLIFYING_WORK = 50  # for each group
 
 
-class ScoreSum(Distribution):
-    """The distribution of `offset` plus the scores drawn from some urns."""
-
-    def __init__(self, urns: Sequence[Urn], offset: int = 0) -> None:
-        least = offset + sum([urn.support[0] for urn in urns])
-        self.support = least, offset + sum([urn.support[1] for urn in urns])
-        self.mean = sum([urn.mean for urn in urns], offset)
-        self.urns = [urn for urn in urns if urn.support[0] < urn.support[1]]
-        self.offset = least - sum([urn.support[0] for urn in self.urns])
+class ScoreSum(ScoreDraws):
+    """The same distribution, with its exact tails and counts."""
 
     @cached_property
     def few_outcomes(self) -> int | None:  # type: ignore[override]
         bits = sum([urn.bits for urn in self.urns])
         return outcome_count(*self.urns) if bits < 48 else None
-
-    @cached_property
-    def variance(self) -> float:  # type: ignore[override]
-        return float(min(sum(map(variance_of, self.urns)), sys.float_info.max))
 
     def log_tail(self, t: int, side: int, budget: Budget) -> float:
         """Return log P(side * T <= side * t), where the side is 1 or -1."""
@@ -231,22 +265,6 @@ class ScoreSum(Distribution):
         values = float(self.offset + base) + float(unit) * values
         return Curve(values, density / float(unit), continuous=True)
 
-    @cached_property
-    def samplers(self) -> list[Sampler]:
-        """A source of random sums for each urn."""
-        return [Sampler(urn) for urn in self.urns]
-
-    @cached_property
-    def draw_work(self) -> float:  # type: ignore[override]
-        return sum(sampler.work for sampler in self.samplers) or 1
-
-    def draw(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
-        kind = whole_type(abs(self.offset))
-        sums: NDArray[Any] = np.full(count, self.offset, kind)
-        for urn, sampler in zip(self.urns, self.samplers):
-            sums = sums + sampler.sums(numbers_drawn(urn, count, rng), rng)
-        return sums
-
 
 SADDLEPOINT_WORK = 5e6
 
@@ -277,9 +295,9 @@ def score_sum_null(urns: Sequence[Urn]) -> Distribution:
 
 def signed_sum_null(scores: NDArray[Any], repeats: Integers) -> Distribution:
     """Return the distribution of the sum of the scores with a plus sign."""
-    order, pairs = scores.argsort(kind="stable"), int(repeats.sum())
-    urn = Urn(without_overflow(scores[order], 2 * pairs), repeats[order], None)
-    return ScoreSum([urn])
+    most = scores.item(-1) * int(np.add.reduce(repeats)) if len(scores) else 0
+    scores = scores.astype(whole_type(2 * most), copy=False)
+    return ScoreSum([Urn(scores, repeats, None)])
 
 
 class UntiedRankSum(ScoreSum):
