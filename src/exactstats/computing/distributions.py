@@ -33,6 +33,11 @@ class PValue(NamedTuple):
     standard_error: float = 0.0  # of a simulation
     log_bound: float | None = None  # if no draw was as extreme as the data
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether it came from the null distribution itself."""
+        return self.method == "exact"
+
 
 def pvalue_of_ratio(numerator: float, denominator: float) -> PValue:
     """Round an exact p-value, keeping its logarithm if it underflows."""

@@ -53,7 +53,7 @@ class Significance(NamedTuple):
 
     def fraction(self) -> Fraction | None:
         """Return the p-value in integers, if it is exact and they are few."""
-        if self.p.method == "exact":
+        if self.p.is_exact:
             if (region := self.region()) == EVERYTHING:
                 return Fraction(1)
             with suppress(OverBudget):

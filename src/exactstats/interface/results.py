@@ -191,7 +191,7 @@ class Result(Record):
         Only the method "exact" has one. Python prints no integer of over
         4,300 digits until you call ``sys.set_int_max_str_digits(0)``.
         """
-        if self.method != "exact":
+        if not self._test.p.is_exact:
             raise ValueError(
                 f"only an exact p-value has a fraction, and this one was "
                 f"computed by the {self.method} method"
@@ -206,7 +206,7 @@ class Result(Record):
     def reject(self, alpha: Level = 0.05) -> bool:
         """Say whether p <= alpha, taking alpha as the decimal typed."""
         level = as_level("alpha", alpha)
-        if self.method == "exact" and self._test.is_close_to(level):
+        if self._test.p.is_exact and self._test.is_close_to(level):
             return self.fraction <= level
         return self._test.rejects(level)
 
