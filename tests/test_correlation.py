@@ -192,3 +192,10 @@ def test_too_many_links_are_refused_before_they_are_held():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4e8
+
+
+@pytest.mark.parametrize("test", [es.spearman, es.kendall])
+def test_perfect_agreement_with_ties_is_exactly_one(test):
+    for n in range(2, 40):
+        x = np.arange(n) % 7 == 1
+        assert (test(x, x).estimate, test(x, ~x).estimate) == (1, -1)

@@ -223,3 +223,10 @@ def test_two_groups_whose_u_passes_64_bits():
     limit = es.kruskal_wallis(data, method="chi-square").pvalue
     for test in es.kruskal_wallis, es.jonckheere:
         assert test(data).pvalue == pytest.approx(limit, rel=0.01)
+
+
+def test_jonckheeres_sentence_gives_the_interval():
+    # Wilson's corrected interval for 1 of 1 starts at 0.055.
+    summary = es.jonckheere([0], range(1, 50)).summary()
+    assert "was 1.000, approximate 95% CI 0.055 to 1.000 (" in summary
+    assert "contains 0.5 although the test rejects it" in summary

@@ -1,9 +1,11 @@
 """The Mantel–Haenszel and Zelen tests, against enumeration and R."""
 
 import math
+import tracemalloc
 from collections import Counter
 from fractions import Fraction
 from itertools import product
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,8 +13,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import exactstats as es
-from exactstats.computing import strata
-from exactstats.computing.homogeneity import cost_of_vast_strata
+from exactstats.computing import homogeneity, strata
 from exactstats.core.null_distribution import Rule, exact_pvalue
 
 RULES = [
@@ -275,7 +276,7 @@ def test_the_probability_of_vast_strata_is_near_the_exact_one():
     tables = np.random.default_rng(1).poisson(
         [[4e4, 9e4], [3e4, 8e4]], (3, 2, 2)
     )
-    _, log = cost_of_vast_strata(strata.Strata(tables))
+    _, log = homogeneity.cost_of_vast_strata(strata.Strata(tables))
     exact = es.mantel_haenszel(tables).homogeneity().statistic
     assert math.exp(log) == pytest.approx(exact, rel=1e-3)
 
@@ -341,3 +342,24 @@ def test_uninformative_strata_change_nothing():
 def test_the_layout_of_r_is_refused_with_the_remedy():
     with pytest.raises(ValueError, match="moveaxis"):
         es.mantel_haenszel(np.moveaxis(RABBITS, 0, -1))
+
+
+def test_a_few_vast_strata_need_no_windows():
+    tables = np.random.default_rng(0).poisson(3e11, (2, 2, 2))
+    logs = np.log(tables).reshape(2, 4) @ [1, -1, -1, 1]
+    woolf = (logs[0] - logs[1]) ** 2 / (1 / tables).sum()
+    common = es.mantel_haenszel(tables)
+    tracemalloc.start()
+    result = common.homogeneity()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.pvalue == pytest.approx(stats.chi2.sf(woolf, 1), rel=0.01)
+    assert peak < 2**20
+
+
+def test_a_hopeless_listing_stops_before_finding_every_cost(monkeypatch):
+    costs_of = Mock(wraps=homogeneity.costs_of)
+    monkeypatch.setattr(homogeneity, "costs_of", costs_of)
+    tables = np.random.default_rng(0).poisson([[50, 5e5]] * 2, (1000, 2, 2))
+    assert es.mantel_haenszel(tables).homogeneity().method == "chi-square"
+    assert costs_of.call_count < 20

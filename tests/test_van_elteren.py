@@ -125,3 +125,12 @@ def test_single_pairs_get_wilsons_interval(alternative):
     assert tuple(result.confidence_interval()) == pytest.approx(
         tuple(peer.proportion_ci(method="wilsoncc"))
     )
+
+
+def test_the_sentence_gives_the_interval():
+    # Wilson's corrected interval for 13 of 20 is 0.409 to 0.837.
+    summary = es.van_elteren([([1], [0])] * 13 + [([0], [1])] * 7).summary()
+    assert "was 0.650, approximate 95% CI 0.409 to 0.837 (" in summary
+    assert "although" not in summary
+    rare = [([1] * 6 + [0] * 44, [0] * 50)]
+    assert "contains 0.5 although" in es.van_elteren(rare).summary()

@@ -11,7 +11,9 @@ Generated from book/computing/homogeneity.md: edit it there.
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -77,7 +79,7 @@ STATE_ENTRIES = 12
 Half = tuple[NDArray[Any], Floats]  # sorted states, and the log of each count
 
 
-def listed_half(costs: list[Floats], most: int, budget: Budget) -> Half:
+def listed_half(costs: Iterable[Floats], most: int, budget: Budget) -> Half:
     """List what some strata can produce, given the costs of each one."""
     states, logs = np.zeros(1, complex), np.zeros(1)
     for own in costs:
@@ -121,13 +123,18 @@ def log_cost_tail(
     strata: Strata, tilt: float, cost: float, budget: Budget
 ) -> float:
     """Return the log probability of this cost or more, by two halves."""
-    values, total, each = strata.greatest, strata.observed, []
+    values, total = strata.greatest, strata.observed
     least_work = STEP_WORK * strata.count + STATE_WORK * values
     budget.require(least_work, STATE_ENTRIES * values)
-    for shape, repeats in zip(strata.shapes.T, strata.repeats.tolist()):
+
+    @cache
+    def costs(shape: tuple[int, ...]) -> Floats:
         x = np.arange(shape[0] + 1, dtype=np.int64)
-        each += [costs_of(shape[:, np.newaxis], x, tilt)] * repeats
-    first, second = (listed_half(each[i::2], total, budget) for i in (0, 1))
+        return costs_of(np.array(shape, np.int64)[:, np.newaxis], x, tilt)
+
+    each = [*Counter(strata.tally).elements()]
+    halves = map(costs, each[::2]), map(costs, each[1::2])
+    first, second = (listed_half(half, total, budget) for half in halves)
     return log_joined_tail(first, second, total, cost, budget)
 
 

@@ -41,7 +41,7 @@ LENGTH_WORK = 1 / 4  # more for each subject, as the integers grow longer
 
 def exponents(ties: Integers) -> Integers:
     """Return the exponent of 1 - q**a, for a from 1 to N."""
-    exactly = np.bincount(ties, minlength=ties.sum() + 1)[1:]
+    exactly = np.bincount(ties.astype(np.intp), minlength=ties.sum() + 1)[1:]
     return np.asarray(1 - exactly[::-1].cumsum()[::-1])
 
 

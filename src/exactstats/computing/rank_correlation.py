@@ -110,7 +110,7 @@ class Spearman(Association):
         x, y = self.scores
         self.mean = self.n * x.mean * y.mean
         self.variance = float(x.spread * y.spread / max(self.n - 1, 1))
-        self.greatest = math.sqrt(x.spread * y.spread)
+        self.greatest = math.sqrt(float(x.spread) * float(y.spread))
         whole = whole_type(self.mean + self.greatest)
         self.x_scores: Numeric = x.values.astype(whole)
 
@@ -172,7 +172,7 @@ class Kendall(Association):
         self.coarser, finer = sorted(self.margins, key=len)
         self.has_product = len(finer) == self.n
         self.pairs = untied_pairs(self.coarser)
-        self.greatest = math.sqrt(self.pairs * untied_pairs(finer))
+        self.greatest = math.sqrt(float(self.pairs) * untied_pairs(finer))
         if self.n <= 16:  # so that a p-value is rounded to its fraction
             self.few_outcomes = math.factorial(self.n)
 

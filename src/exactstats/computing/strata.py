@@ -32,7 +32,12 @@ from exactstats.computing.log_concave import (
     opposite_tails,
 )
 from exactstats.computing.noncentral import Tilted, tilted_from_logs
-from exactstats.computing.random_tables import CELL_WORK, draw_cells
+from exactstats.computing.random_tables import (
+    CELL_WORK,
+    NUMPY_POPULATION,
+    THINNING_WORK,
+    draw_cells,
+)
 from exactstats.core.null_distribution import Alternative, Counts
 from exactstats.support.basics import Floats, Integers, Numeric
 from exactstats.support.interval import Interval
@@ -308,7 +313,7 @@ def safe_normal(null: "CellSum", t: int) -> Normal | None:
 
 
 MOST_PIECES = 20
-FEW_STEPS = 46  # Each step at least doubles the number of outcomes.
+FEW_STEPS = 46  # Each at least doubles the outcomes, and 2**47 > 10**14.
 
 
 class CellSum(Distribution):
@@ -321,7 +326,9 @@ class CellSum(Distribution):
         self.strata, self.pieces = strata, Pieces(strata)
         self.support = 0, strata.greatest
         self.work = MOST_PIECES * piece_work(strata)
-        self.draw_work = CELL_WORK * (strata.count + 1)
+        is_vast = strata.each.sum(axis=0).max(initial=0) >= NUMPY_POPULATION
+        cell_work = CELL_WORK + THINNING_WORK * bool(is_vast)
+        self.draw_work = cell_work * (strata.count + 1)
         lowest = [(cells_at(s, 0), r) for s, r in strata.tally.items()]
         self.mean = sum((r * cell_mean(*t) for t, r in lowest), Fraction())
         self.variance = sum(r * float(cell_variance(*t)) for t, r in lowest)

@@ -236,10 +236,15 @@ class JonckheereResult(SeveralResult, PairShareResult):
     _estimated = "rising"
     _columns = "groups", "total", "rising"
 
-    def _value(self) -> str:
+    def _facts(self) -> dict[str, str]:
+        share = f"{self.rising:.4g} of the pairs, counting ties as half"
+        return super()._facts() | {"rising": share}
+
+    def _finding(self) -> str:
         return (
-            f"{super()._value()}; in that order the later group was higher "
-            f"in {self.rising:.1%} of pairs, counting ties as half"
+            f"{super()._finding()}; in that order, the share of pairs in "
+            "which the later group was higher, counting ties as half, was "
+            f"{self._effect()}"
         )
 
 

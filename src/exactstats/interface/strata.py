@@ -116,19 +116,21 @@ class HomogeneityResult(Result):
 def zelen_test(pieces: Pieces, how: Procedure) -> HomogeneityResult:
     """Test whether the strata of a sum have the same odds ratio."""
     strata, count = pieces.strata, pieces.strata.count
+    work = piece_work(strata)
     may_approximate = how.method.approximate or how.method.asymptotic
+    prefers_curve = may_approximate and work > SECOND
     if count < 2 or strata.observed in (0, strata.greatest):
         certain = Counted({0: 1})
         certain.upper_tail_only = True
         test, log = significance(certain, 0, how), 0.0
-    elif piece_work(strata) <= AUTO.work:
+    elif prefers_curve and (found := cost_of_vast_strata(strata)):
+        cost, log = found
+        test = significance(ChiSquare(count - 1, 0.5), cost, Procedure(Rule()))
+    elif work <= AUTO.work:
         null = Zelen(strata)
         test = significance(null, null.observed, how)
         logs = log_cell_probability(*cells_at(strata.each, strata.x))
         log = float(logs.sum()) - pieces.log_point(strata.observed)
-    elif may_approximate and (found := cost_of_vast_strata(strata)):
-        cost, log = found
-        test = significance(ChiSquare(count - 1, 0.5), cost, Procedure(Rule()))
     else:
         raise TooLargeError(
             "the strata are too many or too large for Zelen's test; test the "
@@ -205,6 +207,7 @@ class MantelHaenszelResult(TableResult, EffectResult):
 
         "auto" is exact if it can be. Otherwise it uses a scaled chi-square
         curve if the strata are all large or very many, and else simulates.
+        Vast strata among small ones may raise `TooLargeError`.
         """
         how = as_procedure(Rule(), method, rng, "chi-square")
         return zelen_test(self._pieces, how)

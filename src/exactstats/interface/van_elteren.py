@@ -94,8 +94,8 @@ class PairShareResult(EffectResult):
         sides, span = self.alternative, (0.0, 1.0)
         return sided_interval(limits, span, sides, alpha, "approximate")
 
-    def _caution(self) -> str:
-        return ""
+    def _why_null_is_kept(self) -> str:
+        return "the interval allows for the greatest possible variance"
 
 
 class VanElterenResult(PairShareResult):
@@ -162,8 +162,9 @@ class VanElterenResult(PairShareResult):
         outcome = self._strata[0].outcome and f"{self._strata[0].outcome} in "
         return (
             f"Comparing {outcome}{self._group(0)} with {self._group(1)} "
-            f"within {self._within()}, the first was higher in a weighted "
-            f"{self.superiority:.1%} of pairs, counting ties as half"
+            f"within {self._within()}, the weighted share of pairs in which "
+            "the first was higher, counting ties as half, was "
+            f"{self._effect()}"
         )
 
     def _axis(self) -> Axis:
