@@ -241,6 +241,14 @@ def test_errors_name_the_cause(x, y, message):
         es.rank_sum(x, y)
 
 
+def test_an_empty_row_is_named():
+    rows = pd.DataFrame([[1, 2], [None, None]], ["p53", "myc"], dtype=float)
+    with pytest.raises(ValueError, match="x in row myc is empty"):
+        es.rank_sum(rows, Y, nan_policy="omit")[1]
+    with pytest.raises(ValueError, match="set of pairs in row 0 is empty"):
+        es.sign_test([[1, None]], [[None, 2]], nan_policy="omit")[0]
+
+
 def test_a_sample_that_is_all_missing_is_empty():
     with pytest.raises(ValueError, match="x is empty"):
         es.rank_sum([np.nan], Y, nan_policy="omit")
@@ -395,6 +403,9 @@ def test_honest_zeros_and_ones_are_a_sample(other):
         ([0.1, 0.3], Decimal("0.1"), [0, Fraction(1, 5)]),
         (days(X), date(2020, 2, 28), [-1, 0, 1]),
         (list(Pain)[:3], Pain.mild, [-1, 0, 1]),
+        (ordered(X), "mild", [-1, 0, 1]),
+        (pd.Categorical([9, 5, 1], [9, 5, 1], True), 5, [-1, 0, 1]),
+        (pd.Categorical(["more"], ["less", "more"], True), "less", [1]),
         ([X, X], 1, [[-1, 0, 1]] * 2),
         (X, None, X),
     ],
@@ -409,11 +420,13 @@ def test_a_single_value_is_a_constant(x, constant, differences):
     ("x", "y", "message"),
     [
         (X, np.nan, "y is empty, or all of it is missing"),
-        (ordered(X), "mild", "y must be a list.*not str"),
+        (ordered(X), "slight", "'slight', but x holds the categories.*mild"),
+        (ordered(X), "less", 'alternative="less"'),
+        (X, "1", "y is '1', but x holds numbers"),
         (days(X), None, "dates are not differences"),
         ([Decimal("1e999999")], None, "exponent"),
         ([Decimal("1e-999999"), 0.5], None, "exponent"),
-        (pd.DataFrame([[1, 2]], columns=["a", "a"]), None, "same name"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), None, "name; rename"),
         (X, "greater", 'alternative="greater"'),
         (sparse.eye_array(3), np.ones((2, 2, 3)), "axes must match"),
         (X, Y, "x has 3 values and y has 4"),

@@ -326,3 +326,8 @@ def test_middle_differences_that_cancel_give_zero():
     x, y = np.array([1, 1, 3, 3]), np.array([2, 2, 2])
     assert es.rank_sum(x / 3 + 1, y / 3 + 1).shift == 0
     assert es.rank_sum([10**12 + 1, -(10**12)], [0]).shift == 0.5
+
+
+@pytest.mark.parametrize("test", [es.rank_sum, es.signed_rank, es.sign_test])
+def test_an_infinite_middle_beside_a_very_long_number(test):
+    assert test([10**400, np.inf], [0, 0]).shift == np.inf

@@ -429,3 +429,14 @@ def test_a_percentage_never_rounds_to_none_or_all(row, words):
 def test_a_table_made_by_hand_is_checked(counts):
     with pytest.raises(ValueError, match="count"):
         es.Table(counts)
+
+
+@pytest.mark.parametrize("labels", [["died", "lived"], [0, 1]])
+def test_counts_of_each_group_must_list_their_labels_alike(labels):
+    drug = pd.Series(labels).repeat([3, 9]).value_counts()
+    rest = pd.Series(labels).repeat([8, 2]).value_counts()
+    for table in [drug, rest], {"drug": drug, "rest": rest}:
+        with pytest.raises(ValueError, match=r"different places.*reindex"):
+            es.fisher_exact(table)
+    aligned = as_table([drug, rest.reindex(drug.index)])
+    assert aligned.counts.tolist() == [[9, 3], [2, 8]]

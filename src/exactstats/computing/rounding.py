@@ -39,6 +39,13 @@ def nearest_float(multiple: Fraction | float, step: Fraction) -> float:
     return math.inf if multiple > 0 else -math.inf
 
 
+def halfway(low: float, high: float, step: Fraction) -> float:
+    """Return the mean of two multiples of a step, as a float."""
+    # A very long integer cannot be added to an infinity.
+    infinite = [end for end in (low, high) if abs(end) == math.inf]
+    return sum(infinite) if infinite else nearest_float(low + high, step / 2)
+
+
 MOST_LONG_INTEGERS = 50_000
 LONGEST_DENOMINATOR = 1100  # bits, enough for the decimal of any float
 

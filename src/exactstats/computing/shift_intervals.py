@@ -33,6 +33,7 @@ from exactstats.computing.distributions import Distribution, pvalue_of
 from exactstats.computing.rounding import (
     LEAST_DOUBT,
     ValueGrid,
+    halfway,
     nearest_float,
     on_grid,
 )
@@ -335,7 +336,7 @@ def shift_estimate(problem: ShiftProblem) -> float:
     )
     if problem.grid.computed and abs(low + high) < LEAST_DOUBT * high:
         return 0.0
-    return nearest_float(low + high, problem.grid.step / 2)
+    return halfway(low, high, problem.grid.step)
 
 
 Tally = tuple[Numbers, Integers]  # increasing values, and their counts

@@ -101,7 +101,8 @@ def as_array(items: Sequence[Any]) -> NDArray[Any]:
 def stack(rows: Sequence[Column], name: str) -> Column:
     """Join columns of one shape as the rows of a larger one."""
     if len({row.missing.shape for row in rows}) != 1:
-        raise ValueError(f"{name} is {'ragged' if rows else 'empty'}")
+        problem = "ragged: its rows differ in length" if rows else "empty"
+        raise ValueError(f"{name} is {problem}")
     if len({(row.levels, row.ordered, row.zoned) for row in rows}) > 1:
         raise ValueError(
             f"the parts of {name} are on different scales; give them all the "
@@ -152,7 +153,8 @@ def as_narwhals(data: object) -> Any:
     try:
         wrapped = nw.from_native(data, allow_series=True, pass_through=True)
     except nw.exceptions.DuplicateError:
-        raise ValueError("two columns have the same name") from None
+        remedy = "rename one, or pass to_numpy()"
+        raise ValueError(f"two columns have the same name; {remedy}") from None
     if isinstance(wrapped, nw.LazyFrame):
         raise ValueError("a lazy frame holds no data yet; call collect()")
     return wrapped if isinstance(wrapped, nw.Series | nw.DataFrame) else None
@@ -219,7 +221,10 @@ def dense(data: Any) -> Any:
     if isinstance(data, np.ndarray) or not is_sparse(data):
         return data
     if math.prod(data.shape) > MOST_CELLS:
-        raise TooLargeError(f"the matrix has more than {MOST_CELLS:,} cells")
+        raise TooLargeError(
+            f"the sparse matrix has more than {MOST_CELLS:,} cells to write "
+            "out; pass a part of it, or call toarray() if memory allows"
+        )
     return data.toarray()
 
 

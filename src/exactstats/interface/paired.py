@@ -16,6 +16,7 @@ import numpy as np
 from exactstats.computing.binomial import Binomial, binomial_significance
 from exactstats.computing.differences import Numbers
 from exactstats.computing.rounding import (
+    halfway,
     nearest_float,
     paired_differences,
     rough_differences,
@@ -220,7 +221,7 @@ def signed_rank(
     ----------
     x, y : array_like
         The two members of each pair, or the result of `groups` with
-        ``subjects``. A single number as y is compared with every x.
+        ``subjects``. A single value as y is compared with every x.
         Without y, x holds the differences.
     alternative : {"two-sided", "less", "greater"}
         "greater" means that x tends to be above y.
@@ -272,8 +273,7 @@ class SignTestResult(PairedResult):
     def shift(self) -> float:
         """The median of the differences x − y."""
         d, step = self._differences
-        middle = d.item((len(d) - 1) // 2) + d.item(len(d) // 2)
-        return nearest_float(middle, step / 2)
+        return halfway(d.item((len(d) - 1) // 2), d.item(len(d) // 2), step)
 
     def _search(self, how: Procedure, alpha: Fraction) -> Interval:
         d, step = self._differences

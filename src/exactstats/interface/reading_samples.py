@@ -1,8 +1,8 @@
 """Reading the samples of a test.
 
-What a test on samples accepts: separate arguments, a dictionary that names
-them, or the result of `groups`. Each becomes the same checked record, or an
-error that shows the call that was meant.
+A test accepts its samples as separate arguments, as a dictionary that names
+them, or as the result of `groups`. Each becomes the same checked record, or
+an error that shows the call that was meant.
 
 Generated from book/interface/reading_samples.md: edit it there.
 """
@@ -26,7 +26,7 @@ from exactstats.interface.lining_up import (
     on_one_scale,
     read_sample,
 )
-from exactstats.interface.numbers import in_common
+from exactstats.interface.numbers import Scale, in_common
 from exactstats.interface.options import ALTERNATIVES, not_applicable
 from exactstats.interface.samples import Samples, closed
 from exactstats.interface.tables import FrameLike
@@ -89,6 +89,12 @@ def check_no_grouping(codes: Sample, other: Sample, most: int) -> None:
         )
 
 
+def check_no_option(sample: object) -> None:
+    """Refuse an alternative that stands in the place of a sample."""
+    if isinstance(sample, str) and sample in ALTERNATIVES:
+        raise ValueError(f'name the option: write alternative="{sample}"')
+
+
 def named_samples(given: Sequence[Any], only_two: bool) -> list[Any]:
     """Pair each sample with the name that an error would call it by."""
     if any(isinstance(each, Groups) for each in given):
@@ -118,8 +124,7 @@ def as_several(
 ) -> Samples:
     """Check the data of a test on two or more samples."""
     check_missing(0, "the samples", nan_policy)
-    if given and isinstance(given[-1], str) and given[-1] in ALTERNATIVES:
-        raise ValueError(f'name the option: write alternative="{given[-1]}"')
+    check_no_option(given[-1] if given else None)
     if len(given) == 1 and isinstance(given[0], Groups):
         if axis is not None:
             raise not_applicable("axis", "es.groups(…)")
@@ -141,14 +146,28 @@ def as_pairs(
     return as_several(given, nan_policy, axis, True, True, one_scale=False)
 
 
-def against_constant(first: Sample, constant: object, axis: Any) -> Samples:
-    """Pair every value of a sample with one constant, or with zero."""
-    kind, shape = first.scale.kind, first.values.shape
+def read_constant(constant: object, scale: Scale) -> Sample:
+    """Read the value with which a sample on this scale is compared."""
+    kind, levels = scale.kind, scale.levels
     if constant is None and kind not in ("numbers", "durations"):
         raise ValueError(f"{kind} are not differences; give y as well as x")
+    if levels and constant in levels:
+        place = read_sample([levels.index(constant)], "y", "omit")
+        return place._replace(scale=scale)
+    check_no_option(constant)
+    if levels or isinstance(constant, str):
+        raise ValueError(
+            f"y is {constant!r}, but x holds {kind}; give one value of that "
+            "kind, or a sample"
+        )
     zero = timedelta(0) if kind == "durations" else 0
-    second = read_sample([zero if constant is None else constant], "y", "omit")
-    first, second = on_one_scale([first, second])
+    return read_sample([zero if constant is None else constant], "y", "omit")
+
+
+def against_constant(first: Sample, constant: object, axis: Any) -> Samples:
+    """Pair every value of a sample with one constant, or with zero."""
+    first, second = on_one_scale([first, read_constant(constant, first.scale)])
+    shape = first.values.shape
     values = np.broadcast_to(second.values, shape)
     second = second._replace(values=values, gaps=np.broadcast_to(False, shape))
     samples = lined_up([first, second], axis, paired=True)
@@ -191,7 +210,7 @@ def as_samples(
     if usual and axis is None and (plain := plain_samples(x, y, paired)):
         return plain
     y = y[()] if isinstance(y, np.ndarray) and y.ndim == 0 else y
-    is_constant = isinstance(y, Observation | int)
+    is_constant = isinstance(y, Observation | int | str)
     if paired and is_constant and not isinstance(x, Groups | Mapping):
         return against_constant(read_sample(x, "x", nan_policy), y, axis)
     given = [x] if y is None else [x, y]

@@ -1,7 +1,7 @@
 """The record of the samples.
 
-The one object from which every test on samples works, and how a row of a
-batch is taken out of it.
+However the samples arrive, a test receives them as one object. This
+appendix defines it, and shows how a row of a batch is taken out of it.
 
 Generated from book/interface/samples.md: edit it there.
 """
@@ -24,7 +24,8 @@ from exactstats.support.table import label_text
 def tally(array: NDArray[Any], weights: Any) -> tuple[NDArray[Any], Any]:
     """Return a sample's distinct values, and how many subjects have each."""
     if weights is None:
-        return np.unique(array, return_counts=True)
+        values, counts = np.unique(array, return_counts=True)
+        return values, counts.astype(np.int64, copy=False)
     values, places = np.unique(array, return_inverse=True)
     counts = np.zeros(len(values), np.int64)
     np.add.at(counts, places, weights)
@@ -34,7 +35,7 @@ def tally(array: NDArray[Any], weights: Any) -> tuple[NDArray[Any], Any]:
 def quartiles(array: Any, weights: Any, scale: Scale) -> Iterator[str]:
     """Write the lower quartile, the median and the upper quartile."""
     values, counts = tally(array, weights)
-    totals = counts.cumsum(dtype=np.int64)
+    totals = counts.cumsum()
     for quarters in 1, 2, 3:
         position = Fraction(quarters, 4) * (int(totals[-1]) - 1)
         ends = math.floor(position), math.ceil(position)
@@ -56,7 +57,7 @@ def take_rows(array: Any, places: NDArray[Any]) -> Any:
     return dense(array[np.unravel_index(places, array.shape[:-1])])
 
 
-def closed(row: "Samples") -> "Samples":
+def closed(row: "Samples", where: str = "") -> "Samples":
     """Drop the missing values of a single test, and count them."""
     if row.gaps is None or row.shape:
         return row
@@ -65,7 +66,8 @@ def closed(row: "Samples") -> "Samples":
     weights = row.weights and tuple(map(np.extract, masks, row.weights))
     kept = replace(row, records=records, gaps=None, weights=weights)
     if 0 in kept.sizes:
-        raise empty(kept.names[kept.sizes.index(0)])
+        name = kept.names[kept.sizes.index(0)]
+        raise empty(("the set of pairs" if row.paired else name) + where)
     lost = [before - after for before, after in zip(row.sizes, kept.sizes)]
     kept.dropped += lost[0] if row.paired else sum(lost)
     return kept
@@ -73,7 +75,10 @@ def closed(row: "Samples") -> "Samples":
 
 def empty(name: str) -> ValueError:
     """Make the error for a sample with nothing in it."""
-    return ValueError(f"{name} is empty, or all of it is missing")
+    return ValueError(
+        f"{name} is empty, or all of it is missing; a test needs at least "
+        "one complete observation"
+    )
 
 
 BLOCK_VALUES = 2**20
@@ -155,7 +160,8 @@ class Samples:
         outcome = label_text(self.labels[index[0]]) if self.labels else ""
         row = replace(self, records=records, gaps=gaps, labels=())
         row.outcome = outcome or self.outcome
-        return closed(row)
+        where = outcome or ", ".join(map(str, index))
+        return closed(row, f" in row {where}")
 
     def tie_table(self) -> tuple[NDArray[Any], Integers]:
         """Return the distinct values, and each sample's count of each."""

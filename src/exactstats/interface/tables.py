@@ -1,13 +1,13 @@
 """Reading a table.
 
-The checks that stand between a user's table and the mathematics: which part
-of a frame holds the counts, whether the totals were left in, and which
-column is the event.
+Some checks stand between a user's table and the mathematics. This appendix
+finds which part of a frame holds the counts, whether the totals were left
+in, and which column is the event.
 
 Generated from book/interface/tables.md: edit it there.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -195,7 +195,8 @@ def unless_totals(table: Table) -> Table:
             raise ValueError(
                 "the table seems to include its own totals, labelled "
                 f"{labels[place]!r}; give only the inner counts (in pandas, "
-                "margins=False), or use es.Table.from_events(events, totals); "
+                "margins=False), or use es.Table.from_events(events, totals) "
+                "or es.crosstab(rows, columns, weights=counts); "
                 "if that is a real category, pass to_numpy()"
             )
     return table
@@ -225,6 +226,14 @@ def stacked_table(tables: Sequence[object], strata: Sequence[Any]) -> Table:
     )
 
 
+def check_lines(lines: Iterable[Any]) -> None:
+    """Refuse pandas columns of counts whose labels are in different orders."""
+    indexes = (getattr(line, "index", None) for line in lines)
+    labels = [tuple(index) for index in indexes if hasattr(index, "equals")]
+    for other in labels[1:]:
+        same_order(labels[0], other)
+
+
 def read_mapping(data: Mapping[Any, Any]) -> Table:
     """Read a dictionary of tables, or of the columns of one table."""
     parts = list(data.values())
@@ -232,7 +241,11 @@ def read_mapping(data: Mapping[Any, Any]) -> Table:
     if len(shape) > 1:
         return stacked_table(parts, list(data))
     if (len(parts), *shape) != (2, 2):
-        raise ValueError("a dictionary must be 2×2; make it a frame")
+        raise ValueError(
+            "a dictionary is a table only if it holds two lists of two "
+            "counts; make it a frame, or a list of rows"
+        )
+    check_lines(parts)
     counts = read_counts(parts, "the table").T
     return unless_totals(Table(counts, (), tuple(data)))
 
@@ -250,6 +263,7 @@ def read_table(data: Any) -> Table:
         return stacked_table(data, ())
     if hasattr(as_narwhals(data), "columns"):
         return unless_totals(frame_table(data))
+    check_lines(data if isinstance(data, list | tuple) else ())
     return plain_table(data)
 
 

@@ -1,7 +1,7 @@
 """The labelled table.
 
-A table of counts with the names of its rows and columns. The book's data
-sets are tables of this kind, `crosstab` returns one, and every test on
+A `Table` holds counts with the names of their rows and columns. The book's
+data sets are tables of this kind, `crosstab` returns one, and every test on
 counts accepts one.
 
 Generated from book/support/table.md: edit it there.
@@ -218,7 +218,8 @@ def same_order(first: Any, second: Any) -> None:
     if problem:
         raise ValueError(
             f"{problem}, so it is unclear which values go together; match "
-            "them by label, as with align(), or by position with to_numpy()"
+            "them by label, with align() or reindex(), or by position with "
+            "to_numpy()"
         )
 
 
