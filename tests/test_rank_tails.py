@@ -581,3 +581,22 @@ def test_sums_by_size_agree_with_listing(items, unit, most):
     for size, listing in enumerate(lists):
         expected = Counter(map(sum, combinations(items, size)))
         assert dict(zip(*listing)) == expected
+
+
+@pytest.mark.parametrize("zeros", [0, 200, 400])
+def test_the_bulk_of_very_long_scores_has_the_right_moments(zeros):
+    unit, total = 10**zeros, 20_000
+    scores = np.arange(total).astype(object) * unit
+    urn = urn_of(scores, None, total // 2)
+    draws = np.full(500, urn.draws, np.int64)
+    sums = Sampler(urn).sums(draws, np.random.default_rng(0))
+    excess = np.array([(s - int(urn.mean)) / unit for s in sums.tolist()])
+    z = excess / math.sqrt(urn.draws**2 * (total + 1) / 12)
+    assert abs(z.mean()) < 0.15 and abs(z.std() - 1) < 0.12
+
+
+def test_the_subsets_of_sixty_one_items_are_counted_in_short_integers():
+    urn = Urn(np.arange(61), np.ones(61, np.int64), 61)
+    lists = sums_by_size(urn, Budget(5e7))
+    totals = [int(listing.counts.sum()) for listing in lists]
+    assert totals == [math.comb(61, size) for size in range(62)]

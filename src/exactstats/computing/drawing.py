@@ -36,16 +36,19 @@ def normal_sums(
 ) -> list[int]:
     """Draw sums of thousands of moderate scores, as normal variables."""
     origin = int(pool.scores[len(pool.scores) // 2])
-    scores = (pool.scores - origin).astype(float)
+    unit = (int(pool.scores[-1] - pool.scores[0]) >> 62) + 1
+    scores = ((pool.scores - origin) / unit).astype(float)
     mean = pool.sizes @ scores / pool.total
     variance = pool.sizes @ (scores - mean) ** 2 / (pool.total - 1)
     spread = np.sqrt(variance * draws * (1 - draws / pool.total))
-    sums = rng.normal(mean * draws, spread).tolist()
-    return [round(s) + origin * j for s, j in zip(sums, draws.tolist())]
+    sums = zip(rng.normal(mean * draws, spread).tolist(), draws.tolist())
+    return [unit * round(s) + origin * j for s, j in sums]
 
 
 LARGE_GROUP, MOST_EFFORT = 10, 3000
-POSITION_WORK, POOL_WORK = 50, 8000
+FEW_GROUPS = 10
+POSITION_WORK, LONG_POSITION_WORK = 50, 150  # with short scores, and long
+POOL_WORK = 8000  # the calls of NumPy to choose the positions for one sum
 
 
 class Sampler:
@@ -58,13 +61,16 @@ class Sampler:
             mean = int(urn.sizes @ urn.scores) // urn.total
             order = np.abs(urn.scores - mean).argsort(kind="stable")[::-1]
             exact[order] = efforts[order].cumsum() <= MOST_EFFORT / 3
-        large = exact & ((efforts == LARGE_GROUP) | (len(efforts) <= 10))
+        is_few = len(efforts) <= FEW_GROUPS
+        large = exact & ((efforts == LARGE_GROUP) | is_few)
         self.large, self.small, self.bulk = (
             Urn(urn.scores[chosen], urn.sizes[chosen], None)
             for chosen in (large, exact & ~large, ~exact)
         )
-        effort = LARGE_GROUP * (large.sum() + 2) + efforts[exact].sum()
-        price = POSITION_WORK * (3 if urn.scores.dtype == object else 1)
+        rows = len(self.large.sizes) + 2  # with the small pool and the bulk
+        effort = LARGE_GROUP * rows + efforts[exact].sum()
+        is_long = urn.scores.dtype == object
+        price = LONG_POSITION_WORK if is_long else POSITION_WORK
         self.work = float(price * effort + POOL_WORK * (self.small.total > 0))
 
     def sums(self, draws: Integers, rng: np.random.Generator) -> NDArray[Any]:

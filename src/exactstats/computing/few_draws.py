@@ -17,6 +17,8 @@ import numpy as np
 from exactstats.computing.budget import MOST_ENTRIES, Budget, OverBudget
 from exactstats.computing.inversion import (
     FACTOR_WORK,
+    FFT_ARRAYS,
+    POINT_WORK,
     Complexes,
     Frequencies,
     Points,
@@ -67,21 +69,26 @@ def coefficient_of_exp(terms: list[Complexes], degree: int) -> Complexes:
     return latest[0]
 
 
+FEW_DRAWS, HIGHEST_ODDS, MOST_CANCELLATION = 100, 0.9, 5
+TERM_ARRAYS = 4 / 3  # half a period of complex numbers, and some temporaries
+
+
 def log_tail_of_few_draws(urn: Urn, k: int, budget: Budget) -> float:
     """Invert with no omegas at all, when every success is rare."""
-    if not urn.draws or urn.draws > 100:
+    if not urn.draws or urn.draws > FEW_DRAWS:
         raise OverBudget
     (variables,) = tilted_variables((urn,), k, budget)
     steps, _, sizes, chances, draws, target, tilt, _ = variables
     odds = chances / (1 - chances)
-    if steps.min() < 1 or odds.max() >= 0.9 or sizes @ odds**2 > 5:
-        raise OverBudget  # the series would lose digits
+    is_rare = steps.min() == 1 and odds.max() < HIGHEST_ODDS
+    if not is_rare or sizes @ odds**2 > MOST_CANCELLATION:
+        raise OverBudget
     grid = plan_grid([urn], k, [variables])
     period = grid.period
     length = min(series_length(variables, grid.cutoff), draws)
-    work = period * (2 * FACTOR_WORK + length * draws / 2)
+    work = period * (POINT_WORK + length * draws / 2)
     budget.require(work + length * period * math.log2(period))
-    budget.spend(work, entries=period * max(4 * length / 3, 4))
+    budget.spend(work, entries=period * max(TERM_ARRAYS * length, FFT_ARRAYS))
 
     frequencies = every_frequency(period)
     terms = list(series_terms(variables, length, frequencies, budget))
@@ -95,19 +102,24 @@ def log_tail_of_few_draws(urn: Urn, k: int, budget: Budget) -> float:
 
 
 TERM_WORK = 80_000  # the calls of NumPy for one term
+RARE_CHANCE = 1 / 3  # odds of 1/2
+MOST_SUCCESSES, MOST_SUCCESSES_IN_ALL = 1000, 20_000
+KEPT_TERM_ARRAYS = 4  # a complex number, and its copy, at each frequency
 
 
 def worth_expanding(variables: Bernoullis, points: Points) -> Booleans:
     """Mark the rare groups, if their series is cheaper than their factors."""
     successes = variables.sizes * variables.chances
-    is_rare = (variables.chances <= 1 / 3) & (successes <= 1000)
-    if not variables.steps.all() or not 0 < successes @ is_rare <= 20_000:
+    is_rare = variables.chances <= RARE_CHANCE
+    is_rare &= (successes <= MOST_SUCCESSES) & (variables.steps != 0)
+    if not 0 < successes @ is_rare <= MOST_SUCCESSES_IN_ALL:
         return np.zeros_like(is_rare)
     rare, period = only(variables, is_rare), points.frequencies.period
     terms = series_length(rare, points.cutoff) * len(set(rare.steps))
     each = TERM_WORK + period * math.log2(period) + 2 * points.strong.size
-    pays = terms * each < FACTOR_WORK * points.strong.sum() * is_rare.sum()
-    return is_rare & (pays and 4 * terms * len(points.centres) <= MOST_ENTRIES)
+    factors = int(points.strong.sum()) * len(rare.sizes)
+    fits = KEPT_TERM_ARRAYS * terms * len(points.centres) <= MOST_ENTRIES
+    return is_rare & (fits and terms * each < FACTOR_WORK * factors)
 
 
 def rare_series(

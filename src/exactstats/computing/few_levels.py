@@ -83,21 +83,24 @@ def joined(
     return States(least_count + counts, least_sum + sums, chances, lost)
 
 
+LIKELY_WIDTH = 15  # standard deviations
+
+
 def list_lengths(variables: Bernoullis, most: int) -> Floats:
     """Estimate the number of likely states after 0, 1, 2, ... groups."""
     steps, scores, sizes, *_ = variables
     weights = variables.variances
-    widths = 1 + np.minimum(sizes, 3 + 15 * np.sqrt(weights))
+    widths = 1 + np.minimum(sizes, 3 + LIKELY_WIDTH * np.sqrt(weights))
     shares = 1 + (most or math.inf) / np.arange(1, len(sizes) + 1)
     logs = np.log([widths, shares]).cumsum(axis=1).min(axis=0)
     of_count = (weights * steps**2).cumsum()
     explained = (weights * steps * scores).cumsum() ** 2 / (of_count + 1e-300)
     of_sum = np.abs((weights * scores * scores).cumsum() - explained)
-    box = (1 + 15 * np.sqrt(of_count)) * (1 + 15 * np.sqrt(of_sum))
+    box = (1 + LIKELY_WIDTH * np.sqrt([of_count, of_sum])).prod(axis=0)
     return np.append(1, np.exp(np.minimum(logs, np.log(box))))
 
 
-GROUP_WORK, STATE_WORK, LOOKUP_WORK = 120_000, 50, 15
+JOINING_WORK, MAKING_WORK, LOOKUP_WORK = 120_000, 50, 15
 
 
 def three_parts(
@@ -112,10 +115,10 @@ def three_parts(
     cut = int(np.maximum(lower, upper).argmin())
     parts = [only(variables, each) for each in (pivot, rest[:cut], rest[cut:])]
     longer = parts[1] if lower[cut] > upper[cut] else parts[2]
-    rows = min(1 + 15 * math.sqrt(spread_of(longer)[0]), most + 1)
-    making = STATE_WORK * (lower[: cut + 1].sum() + upper[cut:].sum())
+    rows = min(1 + LIKELY_WIDTH * math.sqrt(spread_of(longer)[0]), most + 1)
+    making = MAKING_WORK * (lower[: cut + 1].sum() + upper[cut:].sum())
     meeting = LOOKUP_WORK * rows * min(lower[cut], upper[cut])
-    budget.require(making + meeting + GROUP_WORK * len(places))
+    budget.require(making + meeting + JOINING_WORK * len(places))
     return parts
 
 
@@ -145,15 +148,17 @@ def meet(
 
 ROW_WORK = 20_000  # the calls of NumPy for one count
 MANY_GROUPS = 200  # a steep tilt may leave only so many of them in doubt
+GROUP_ARRAYS = 100  # entries for each standard deviation of one group
 
 
 def log_tail_by_enumeration(urn: Urn, k: int, budget: Budget) -> float:
     """Return log P(T <= k) by listing the likely states of the variables."""
-    budget.require(GROUP_WORK * min(len(urn.sizes), MANY_GROUPS))
-    (variables,), floor = tilted_variables((urn,), k, budget), 1e-19
-    budget.require(0, entries=100 * math.sqrt(variables.variances.max()))
+    budget.require(JOINING_WORK * min(len(urn.sizes), MANY_GROUPS))
+    (variables,) = tilted_variables((urn,), k, budget)
+    budget.require(0, GROUP_ARRAYS * math.sqrt(variables.variances.max()))
     most = variables.quota + int(variables.sizes[variables.steps < 0].sum())
     parts = three_parts(variables, most, budget)
+    floor = 1e-19
     while floor > 1e-250:
         pivot, *sides = (joined(part, most, floor, budget) for part in parts)
         short, long = sorted(sides, key=lambda side: len(side.sums))
@@ -166,15 +171,23 @@ def log_tail_by_enumeration(urn: Urn, k: int, budget: Budget) -> float:
     raise OverBudget
 
 
-def pieces(urn: Urn, k: int) -> tuple[Urn, Integers, Integers, Floats]:
-    """Return the other groups, and each j with its limit and log P(J = j)."""
+class Pieces(NamedTuple):
+    """Some values of j, each with its limit on T_j and log P(J = j)."""
+
+    draws: Integers
+    limits: Integers
+    logs: Floats
+
+
+def pieces(urn: Urn, k: int) -> tuple[Urn, Pieces]:
+    """Set the largest group aside, and return the rest with every piece."""
     top, draws = urn.sizes.argmax(), urn.draws or 0
     size = int(urn.sizes[top])
     others = urn.total - size
     rest = Urn(np.delete(urn.scores, top), np.delete(urn.sizes, top), None)
     j = np.arange(max(draws - size, 0), min(draws, others) + 1, dtype=np.int64)
     logs = log_cell_probability(j, draws - j, others - j, size - draws + j)
-    return rest, j, k - (draws - j) * urn.scores[top], logs
+    return rest, Pieces(j, k - (draws - j) * urn.scores[top], logs)
 
 
 TAIL_WORK = 1.5e6  # about the least that choosing and running a method takes
@@ -192,7 +205,34 @@ def shared(
 
 
 UrnTail = Callable[[Urn, int, Budget], float]
+NEGLIGIBLE_DEPTH, ALIKE_DEPTH = 32, 20
+
+
+def all_at_once(
+    rest: Urn, wanted: Pieces, whole: float, budget: Budget
+) -> float:
+    """Add some pieces to the log probability `whole`, from half tables."""
+    given = log_tails_by_halves(rest, wanted.draws, wanted.limits, budget)
+    return float(np.logaddexp.reduce(wanted.logs + given, initial=whole))
+
+
+def one_by_one(
+    log_tail: UrnTail, rest: Urn, wanted: Pieces, whole: float, budget: Budget
+) -> float:
+    """Add the same pieces in turn, until the others are negligible."""
+    found, order = whole, np.argsort(-wanted.logs)
+    for place, j in enumerate(order):
+        draws, limit, log = (column[j].item() for column in wanted)
+        if log <= found - NEGLIGIBLE_DEPTH:
+            break
+        alike = int((wanted.logs[order[place:]] > log - ALIKE_DEPTH).sum())
+        job = partial(log_tail, Urn(rest.scores, rest.sizes, draws), limit)
+        found = float(np.logaddexp(found, log + shared(job, alike, budget)))
+    return found
+
+
 SPLITTING_WORK, PIECE_WORK = 150_000, 200  # to weigh them all, and each
+PIECE_ARRAYS = 20  # mostly the temporaries of their probabilities
 
 
 def log_tail_by_conditioning(
@@ -203,27 +243,15 @@ def log_tail_by_conditioning(
     if 2 * others > urn.total:
         raise OverBudget  # no group holds most of the items
     count = min(urn.draws or 0, others)
-    budget.spend(SPLITTING_WORK + PIECE_WORK * count, entries=20 * count)
-    rest, draws, limits, logs = pieces(urn, k)
+    budget.spend(SPLITTING_WORK + PIECE_WORK * count, PIECE_ARRAYS * count)
+    rest, (draws, limits, logs) = pieces(urn, k)
     is_whole = limits >= -least_sums(mirrored(rest), draws)
     whole = float(np.logaddexp.reduce(logs[is_whole]))
     matters = ~is_whole & (limits >= least_sums(rest, draws))
-    matters &= logs > whole - 32
-    draws, limits, logs = draws[matters], limits[matters], logs[matters]
-
-    def all_at_once(budget: Budget) -> float:
-        given = log_tails_by_halves(rest, draws, limits, budget)
-        return float(np.logaddexp.reduce(logs + given, initial=whole))
-
-    def one_by_one(budget: Budget) -> float:
-        found = whole
-        for j in np.argsort(-logs):
-            if logs[j] > found - 32:
-                piece = Urn(rest.scores, rest.sizes, int(draws[j]))
-                alike = int(((logs <= logs[j]) & (logs > logs[j] - 20)).sum())
-                job = partial(log_tail, piece, int(limits[j]))
-                given = shared(job, alike, budget)
-                found = float(np.logaddexp(found, logs[j] + given))
-        return found
-
-    return cheapest([all_at_once, one_by_one], budget) if len(logs) else whole
+    matters &= logs > whole - NEGLIGIBLE_DEPTH
+    if not matters.any():
+        return whole
+    wanted = Pieces(draws[matters], limits[matters], logs[matters])
+    together = partial(all_at_once, rest, wanted, whole)
+    in_turn = partial(one_by_one, log_tail, rest, wanted, whole)
+    return cheapest([together, in_turn], budget)

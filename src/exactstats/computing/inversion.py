@@ -54,9 +54,12 @@ def chord(angles: Floats) -> Complexes:
     return values
 
 
+CACHED_FACTORS = 2**13
+
+
 def blocks(length: int, width: int) -> Iterator[slice]:
     """Cut rows of a given width into blocks that fit a processor's cache."""
-    rows = max(2**13 // width, 1)
+    rows = max(CACHED_FACTORS // width, 1)
     for start in range(0, length, rows):
         yield slice(start, min(start + rows, length))
 
@@ -134,7 +137,9 @@ def reaches_of(
     return mean - below, mean + chernoff_reach(log_moment, scale, cutoff)
 
 
-LONGEST_FFT = MOST_ENTRIES // 4  # it holds four arrays at once
+FFT_ARRAYS = 4  # its input, its output, its workspace and the result
+LONGEST_FFT = MOST_ENTRIES // FFT_ARRAYS
+FREQUENCIES_PER_UNIT, SHORT_FFT = 9, 1000
 
 
 class FourierGrid(NamedTuple):
@@ -175,8 +180,8 @@ def plan_grid(
     length = min(math.ceil(centre + above), greatest - k) - low + 1
 
     stride = 1
-    coarse = min(9 * np.abs(residuals).max() + 1000, LONGEST_FFT / 2)
-    while length > stride * coarse:
+    coarse = FREQUENCIES_PER_UNIT * np.abs(residuals).max() + SHORT_FFT
+    while length > stride * min(coarse, LONGEST_FFT / 2):
         stride *= 3
     period = stride * fast_length(-(-length // stride))
     return FourierGrid(low, period, stride, cutoff, deviation)
@@ -225,6 +230,8 @@ def least_decay(
 
 
 FEWEST_FACTORS = 10  # for each frequency, when there is a quota to meet
+FREQUENCY_ARRAYS = 3  # each b, and the two parts of g
+SPLITTING_ARRAYS = 24  # a survivor makes three, each with its sums and decay
 
 
 def strong_frequencies(
@@ -234,12 +241,13 @@ def strong_frequencies(
     greatest = sum(p.variances.sum() * (2 - p.steps.any()) for p in parts)
     if greatest <= grid.cutoff:
         factors = FEWEST_FACTORS if parts[0].steps.any() else 1
-        budget.require(FACTOR_WORK * factors * grid.period, 3 * grid.period)
+        work = FACTOR_WORK * factors * grid.period
+        budget.require(work, FREQUENCY_ARRAYS * grid.period)
         return every_frequency(grid.period)
     steepness = grid.deviation * math.sqrt(2) * np.pi
     period = grid.period // grid.stride
     blind = min(max(period, steepness / 2 / math.sqrt(greatest)), grid.period)
-    budget.require(blind * math.log2(blind), entries=4 * blind)
+    budget.require(blind * math.log2(blind), entries=FFT_ARRAYS * blind)
     kept = every_frequency(period).numbers
     while True:
         at = Frequencies(kept, period)
@@ -248,7 +256,7 @@ def strong_frequencies(
         kept = kept[decay <= (math.sqrt(grid.cutoff) + slack) ** 2]
         if period == grid.period:
             return Frequencies(kept, period)
-        budget.spend(FACTOR_WORK * len(kept), entries=24 * len(kept))
+        budget.spend(FACTOR_WORK * len(kept), SPLITTING_ARRAYS * len(kept))
         period, kept = 3 * period, np.add.outer(3 * kept, [-1, 0, 1]).ravel()
         kept = kept[(kept >= 0) & (kept <= period // 2)]
 
@@ -264,6 +272,10 @@ class Points(NamedTuple):
     count_period: int
 
 
+CENTRE_ARRAYS = 6  # a frequency with its centre, R and g
+MARKS_PER_ENTRY = 8  # a Boolean takes one byte
+
+
 def points_for(
     variables: Bernoullis, at: Frequencies, cutoff: float, budget: Budget
 ) -> Points:
@@ -273,7 +285,8 @@ def points_for(
     decay = weights.sum() * (1 - np.maximum(np.cos(offsets), 0))
     offsets = offsets[decay <= cutoff]
     kept, width = len(at.numbers), len(offsets)
-    budget.spend(kept * (2 * FACTOR_WORK + width), kept * (6 + width / 8))
+    entries = kept * (CENTRE_ARRAYS + width / MARKS_PER_ENTRY)
+    budget.spend(kept * (2 * FACTOR_WORK + width), entries)
     centres, strong = np.zeros(kept), np.ones((kept, width), bool)
     if variables.steps.any():
         scores = unflipped_scores(variables)
@@ -295,11 +308,16 @@ def harmonic_weights(variables: Bernoullis, harmonic: int) -> Floats:
     return np.asarray(factor * variables.sizes * series)
 
 
+SCREENING_WORK = 3 * FACTOR_WORK  # to turn and weigh one frequency's sums
+SCREENING_ARRAYS = 4 * HARMONICS  # the complex sums, and their temporaries
+SCREENED_ERROR = 600  # times e^-cutoff
+
+
 def screen(variables: Bernoullis, points: Points, budget: Budget) -> None:
     """Unmark the points that the sharper bound dismisses."""
     at, cutoff, centres, offsets, strong, count = points
-    work = 3 * FACTOR_WORK * len(centres) + 2 * strong.size
-    budget.spend(work, entries=16 * len(centres) + strong.size / 8)
+    entries = SCREENING_ARRAYS * len(centres) + strong.size / MARKS_PER_ENTRY
+    budget.spend(SCREENING_WORK * len(centres) + 2 * strong.size, entries)
     scores, turn = unflipped_scores(variables), 1 + chord(centres)
     sums = np.empty((len(centres), HARMONICS), complex)
     for r in range(1, HARMONICS + 1):
@@ -307,21 +325,28 @@ def screen(variables: Bernoullis, points: Points, budget: Budget) -> None:
         found = fourier_sums(weights, r * scores, at, budget)
         sums[:, r - 1] = found * turn**r
     waves = 1 + chord(np.outer(-offsets, np.arange(1, HARMONICS + 1)))
-    share = 2 * strong.size / (at.period * count)
-    weights = 1 / np.maximum(np.sin(at.thetas() / 2), 1 / at.period)
-    needed = cutoff + np.log(share * weights / 300)
+    largest_q = 2 / np.maximum(np.sin(at.thetas() / 2), 1 / at.period)
+    weights = 2 * largest_q / (at.period * count)
+    needed = cutoff + np.log(weights * strong.size / SCREENED_ERROR)
     needed -= harmonic_weights(variables, 0).sum()
     for rows in blocks(len(centres), len(offsets) // 4 + 1):
         decay = sums[rows].view(float) @ waves.view(float).T
         strong[rows] = decay <= needed[rows, None]
 
 
+FEWEST_SCREENED = 10_000  # factors, which cost what the calls of NumPy do
+CENTRAL_PEAK = 200  # frequencies; the central peak has a few dozen
+COSTLY_PASS = 1000  # groups
+
+
 def is_worth_screening(variables: Bernoullis, points: Points) -> bool:
     """Say whether the sharper bound should save more than it costs."""
     (kept, width), groups = points.strong.shape, len(variables.sizes)
-    is_costly = width > 2 * HARMONICS and kept * width * groups > 10_000
+    is_costly = kept * width * groups > FEWEST_SCREENED
+    is_wide = width > 2 * HARMONICS
     may_decay = float(variables.variances.sum()) > points.cutoff / 4
-    return is_costly and may_decay and (kept > 200 or groups < 1000)
+    repays_pass = kept > CENTRAL_PEAK or groups < COSTLY_PASS
+    return is_costly and is_wide and may_decay and repays_pass
 
 
 def average_over_omega(
@@ -339,12 +364,15 @@ def average_over_omega(
     return g
 
 
+POINT_WORK = 2 * FACTOR_WORK  # to find a point, and to add up its phi
+
+
 def direct_transform(
     variables: Bernoullis, points: Points, budget: Budget
 ) -> Complexes:
     """Return g at each theta, evaluating every group at every point."""
-    factors = int(points.strong.sum()) * (len(variables.sizes) + 2)
-    budget.spend(FACTOR_WORK * factors)
+    each = POINT_WORK + FACTOR_WORK * len(variables.sizes)
+    budget.spend(each * int(points.strong.sum()))
     return average_over_omega(
         points, lambda _, *at: log_transform(variables, *at)
     )
@@ -362,6 +390,7 @@ def tilted_tail(
 
 Transform = Callable[[Bernoullis, Points, Budget], Complexes]
 FEWEST_PASSES = 60  # over the groups, even for a single peak
+GREATEST_CUTOFF, LONGEST_PERIOD = 600, 2**60  # near the ends of our types
 
 
 def log_tail_by_inversion(
@@ -375,7 +404,7 @@ def log_tail_by_inversion(
     budget.require(FEWEST_PASSES * FACTOR_WORK * groups)
     parts = tilted_variables(urns, k, budget)
     grid = plan_grid(urns, k, parts)
-    if grid.cutoff > 600 or grid.period > 2**60:  # past what our types hold
+    if grid.cutoff > GREATEST_CUTOFF or grid.period > LONGEST_PERIOD:
         raise OverBudget
     frequencies = strong_frequencies(parts, grid, budget)
     g, log_scale = np.ones(len(frequencies.numbers), complex), 0.0

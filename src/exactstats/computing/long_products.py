@@ -3,7 +3,8 @@
 Without ties, the generating function of the rank sum is a product with one
 factor for each observation in the smaller sample. This chapter finds a tail
 from that product by Fourier inversion. Two series sum its logarithm without
-visiting the factors, so that samples of millions take milliseconds.
+visiting the factors, so that samples of millions are answered within
+seconds, and usually within milliseconds.
 
 Generated from book/computing/long_products.md: edit it there.
 """
@@ -37,11 +38,14 @@ def log_factors(powers: Floats, tilt: float, thetas: Floats) -> Complexes:
     return np.asarray(moduli.sum(axis=1) + 1j * phases.sum(axis=1))
 
 
+GEOMETRIC_DEPTH = 45
+
+
 def log_later_factors(
     first: int, m: int, n: int, rates: Complexes
 ) -> Complexes:
     """Sum log[(1 - q^(n+j)) / (1 - q^j)] from j = first to m; q = e^-rate."""
-    orders = np.arange(1, 45 / (first * rates[0].real) + 1)
+    orders = np.arange(1, GEOMETRIC_DEPTH / (first * rates[0].real) + 1)
     powers = -np.outer(rates, orders)
     run = np.exp(first * powers) * np.expm1((m - first + 1) * powers)
     terms = -np.expm1(n * powers) * run / np.expm1(powers) / orders
@@ -54,9 +58,13 @@ def log_later_ratios(first: int, m: int, n: int) -> float:
     return float(np.log1p(n / np.arange(first, m + 1)).sum())
 
 
+TERM_IN_FACTORS, FEWEST_IN_SERIES = 9, 200
+
+
 def factors_needed(m: int, tilt: float) -> int:
     """Say how many factors to take one by one, before the series."""
-    return min(m, math.ceil(20 / math.sqrt(tilt)) + 200)
+    balanced = math.sqrt(TERM_IN_FACTORS * GEOMETRIC_DEPTH / tilt)
+    return min(m, math.ceil(balanced) + FEWEST_IN_SERIES)
 
 
 def log_product(m: int, n: int, tilt: float, thetas: Floats) -> Complexes:
@@ -94,9 +102,13 @@ def series_coefficients(m: int, n: int) -> Floats:
     return coefficients
 
 
+COEFFICIENTS_IN_FACTORS = 2000
+
+
 def series_serves(m: int, n: int, tilt: float, theta: float) -> bool:
     """Tell whether the power series converges fast and saves work."""
-    return m > 2000 and math.hypot(tilt, theta) * (m + n) <= math.pi
+    converges = math.hypot(tilt, theta) * (m + n) <= math.pi
+    return converges and m > COEFFICIENTS_IN_FACTORS
 
 
 def log_untied_transform(
@@ -145,7 +157,8 @@ def last_strong_angle(m: int, n: int, tilt: float) -> float:
     balanced = tilt * (m - 0.5)
     balanced += math.log(math.expm1(-tilt * m) / math.expm1(-tilt * n))
     sine = 1.0
-    for intercept in balanced + np.arange(0, 9 if m < 2 * CUTOFF else 1, 2):
+    for rise in (0, 2, 4, 6, 8) if m < 2 * CUTOFF else (0,):
+        intercept = balanced + rise
         variance, log_norm, peak = bernoulli_totals(m + n, intercept, tilt)
         log_chance = intercept * m + log_weight - log_norm
         spare = variance + log_chance - CUTOFF
@@ -215,12 +228,13 @@ def untied_values(m: int, n: int, k: int) -> tuple[Frequencies, Complexes]:
         strong = logs.real > plan.log_bound - CUTOFF
         kept.append(frequencies[strong])
         values.append(np.exp(logs[strong] - plan.log_bound))
-    return Frequencies(np.concatenate(kept), plan.period), np.concatenate(
-        values
-    )
+    at = Frequencies(np.concatenate(kept), plan.period)
+    return at, np.concatenate(values)
 
 
 PLAN_WORK, RANK_WORK = 500_000, 20  # the farthest tail visits every rank
+RATIO_WORK = 2 * FACTOR_WORK  # a factor has a numerator and a denominator
+FREQUENCY_WORK = 4 * RATIO_WORK  # to sift and sum the values of g
 
 
 def log_tail_by_product(m: int, n: int, k: int, budget: Budget) -> float:
@@ -229,7 +243,8 @@ def log_tail_by_product(m: int, n: int, k: int, budget: Budget) -> float:
     spacing = 1 << max(int(k / math.sqrt(m)).bit_length() - 2, 0)
     gap = -k % spacing
     plan = untied_plan(m, n, k + gap)
-    budget.spend(FACTOR_WORK * plan.frequencies * 2 * (plan.factors + 4))
+    each = FREQUENCY_WORK + RATIO_WORK * plan.factors
+    budget.spend(each * plan.frequencies)
     frequencies, g = untied_values(m, n, k + gap)
     g = g * (1 + chord(gap * frequencies.thetas()))
     tail = window_sum(g, frequencies, plan.tilt, terms=plan.below - gap + 1)
@@ -244,6 +259,9 @@ def untied_table(m: int, n: int) -> Floats:
     return tails
 
 
+SHORT_RECURRENCE, FEW_RATIOS = 1_000_000, 12  # m * m * n, and m
+
+
 def log_untied_tail(m: int, n: int, k: int, budget: Budget) -> float:
     """Return log P(U <= k) without ties, for m <= n and any whole k."""
     if k < 0:
@@ -251,7 +269,8 @@ def log_untied_tail(m: int, n: int, k: int, budget: Budget) -> float:
     if 2 * k > m * n:
         other = log_untied_tail(m, n, m * n - k - 1, budget)
         return math.log1p(-math.exp(other))
-    if m * m * n <= 1_000_000 or (m <= 12 and 2 * m * n <= MOST_ENTRIES):
+    fits = 2 * m * n <= MOST_ENTRIES
+    if m * m * n <= SHORT_RECURRENCE or (m <= FEW_RATIOS and fits):
         budget.spend(m * m * n)
         return math.log(untied_table(m, n)[k])
     return log_tail_by_product(m, n, k, budget)

@@ -21,6 +21,7 @@ from exactstats.computing.budget import Budget
 from exactstats.computing.few_draws import rare_series, worth_expanding
 from exactstats.computing.inversion import (
     FACTOR_WORK,
+    POINT_WORK,
     Complexes,
     Points,
     average_over_omega,
@@ -29,7 +30,7 @@ from exactstats.computing.inversion import (
     log_transform,
 )
 from exactstats.computing.tilting import Bernoullis, only
-from exactstats.support.basics import Floats, Integers
+from exactstats.support.basics import Booleans, Floats, Integers
 
 
 def weighted_scores(
@@ -58,7 +59,7 @@ def nodes_for(members: Bernoullis, count: int) -> Bernoullis:
 
 def nodes_needed(items: int, cutoff: float) -> int:
     """Return how many nodes in a bin keep the error below e^-cutoff."""
-    return math.ceil((cutoff + math.log(1000 * items)) / math.log(8))
+    return math.ceil((cutoff + math.log(3000 * items)) / math.log(8))
 
 
 def points_seen(
@@ -88,14 +89,15 @@ def condensed(
 ) -> tuple[list[tuple[int, Bernoullis]], Bernoullis]:
     """Return nodes for the bins that allow it, and the other variables."""
     count = nodes_needed(int(variables.sizes.sum()) or 1, points.cutoff)
-    if len(variables.sizes) < 8 * count:
+    fewest = 2 * count
+    if len(variables.sizes) < 4 * fewest:
         return [], variables
     kinds = variables.steps * (1 + variables.scores % 2)
     bins = [np.flatnonzero(kinds == kind) for kind in (-2, -1, 1, 2)]
     nodes, stays = [], np.ones(len(kinds), bool)
     while bins:
         groups = bins.pop()
-        if len(groups) < 2 * count:
+        if len(groups) < fewest:
             continue
         if is_smooth(only(variables, groups[[0, -1]]), points):
             members = only(variables, groups)
@@ -125,25 +127,38 @@ def log_by_multiplying(
     return np.log(product + 1e-300)
 
 
-MULTIPLICATION_WORK = 6
+SMALL_GROUP, LEAST_MULTIPLIED_CHANCE = 3, 0.01
+FEWEST_MULTIPLIED, MOST_MULTIPLIED = 20, 1000  # items
+FEWEST_SHARING = 3  # points for each theta
+
+
+def worth_multiplying(variables: Bernoullis, sharing: float) -> Booleans:
+    """Mark the groups to multiply out, if so many points share a theta."""
+    is_small = variables.sizes <= SMALL_GROUP
+    is_small &= variables.chances > LEAST_MULTIPLIED_CHANCE
+    items = int(variables.sizes @ is_small)
+    pays = items >= FEWEST_MULTIPLIED and sharing > FEWEST_SHARING
+    return is_small & (pays and items <= MOST_MULTIPLIED)
+
+
+MULTIPLICATION_WORK = 6  # two complex products and a sum
 
 
 def condensed_transform(
     variables: Bernoullis, points: Points, budget: Budget
 ) -> Complexes:
     """Return g, giving each group its cheapest safe treatment."""
-    strong, thetas = int(points.strong.sum()), points.strong.any(axis=1).sum()
-    is_small = (variables.sizes <= 3) & (variables.chances > 0.01)
-    items = int(variables.sizes @ is_small)
-    is_small &= 20 <= items <= 1000 and strong > 3 * thetas
+    strong = int(points.strong.sum())
+    distinct = int(points.strong.any(axis=1).sum())
+    is_small = worth_multiplying(variables, strong / (distinct or 1))
     small = only(variables, is_small)
     nodes, rest = condensed(only(variables, ~is_small), points)
     is_rare = worth_expanding(rest, points)
     rare, rest = only(rest, is_rare), only(rest, ~is_rare)
     groups = len(rest.sizes) + sum(len(each.sizes) for _, each in nodes)
-    each_item = MULTIPLICATION_WORK * strong + FACTOR_WORK * thetas
-    work = FACTOR_WORK * strong * (groups + 2) + each_item * small.sizes.sum()
-    budget.spend(work)
+    each_item = MULTIPLICATION_WORK * strong + FACTOR_WORK * distinct
+    each_point = POINT_WORK + FACTOR_WORK * groups
+    budget.spend(each_point * strong + each_item * int(small.sizes.sum()))
     series = rare_series(rare, points, budget) if is_rare.any() else None
 
     def log_phi(rows: slice, omegas: Floats, thetas: Floats) -> Complexes:

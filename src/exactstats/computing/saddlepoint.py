@@ -62,40 +62,50 @@ def saddlepoint_scores(
     return w, (log_u - math.log(w)) / w
 
 
+RIPPLE_PERIOD, SHORT_RIPPLE_PERIOD, MANY_URNS = 2**19, 2**15, 10
+
+
 def roughness(parts: Sequence[Bernoullis]) -> float:
     """Estimate the relative error of a smooth curve for the tilted tail."""
-    period = 2**19 if len(parts) < 10 else 2**15
+    period = RIPPLE_PERIOD if len(parts) < MANY_URNS else SHORT_RIPPLE_PERIOD
     deviation = math.sqrt(sum(spread_of(part)[2] for part in parts))
     frequencies = np.arange(min(period // 16, int(2 * np.pi * deviation) + 1))
-    decay = np.zeros(len(frequencies))
+    at, decay = Frequencies(frequencies, period), np.zeros(len(frequencies))
     for part in parts:
         scores = np.rint(part.scores * (period / (4 * np.pi * deviation)))
         rounded = part._replace(scores=(scores % period).astype(np.int64))
-        decay += least_decay(
-            rounded, Frequencies(frequencies, period), Budget()
-        )
+        decay += least_decay(rounded, at, Budget())
     heights, rate = np.exp(-decay), parts[0].tilt * deviation
     rises = (heights - np.minimum.accumulate(heights))[1:]
     ripples = rises * (rate + 1) / np.hypot(rate, frequencies[1:] / 2)
     return math.pi * float(ripples.max(initial=0))
 
 
+ALLOWED_ERROR = 0.01
+RISKY_CORRECTION, RISKY_DOMINANCE = 0.05, 0.7  # each counts as that error
+FAR_W_SQUARED = 12  # a p-value somewhat below 0.001
+TINY_LOG_TAIL = -25
+FEWEST_SUMMED = 5
+
+
 def trusted_log_tail(urns: Urns, k: int) -> float:
     """Return the saddlepoint approximation, unless it may be far out."""
+    if sum(urn.draws or urn.total for urn in urns) < FEWEST_SUMMED:
+        raise OverBudget
     is_upper = 2 * k + 1 > 2 * sum(urn.mean for urn in urns)
     if is_upper:
         urns, k = tuple(map(mirrored, urns)), -k - 1
     parts = tilted_together(urns, k, slack=1e-11)
     w, correction = saddlepoint_scores(urns, parts)
     log_tail = log_normal_tail(w + correction)
-    lopsided = max(4 * correction**2, shape_of(parts)[1] / 70)
-    error = max(roughness(parts), lopsided / max(1, w * w / 12) ** 2)
-    if sum(urn.draws or urn.total for urn in urns) < 5:
-        error = 1.0
+    dominance = shape_of(parts)[1] / RISKY_DOMINANCE
+    lopsided = max((correction / RISKY_CORRECTION) ** 2, dominance)
+    lopsided /= max(1, w * w / FAR_W_SQUARED) ** 2
+    error = max(roughness(parts), ALLOWED_ERROR * lopsided)
     if is_upper and log_tail < 0:  # the same error, in a larger probability
         error /= math.expm1(min(-log_tail, 100))
         log_tail = math.log1p(-math.exp(log_tail))
-    if error > 0.01 * max(1, -log_tail / 25):
+    if error > ALLOWED_ERROR * max(1, log_tail / TINY_LOG_TAIL):
         raise OverBudget
     return log_tail
 
@@ -136,33 +146,43 @@ def coarsened(urns: Urns, fineness: int) -> tuple[Urns, Fraction, Fraction]:
     return tuple(varying), means + scale * fixed, scale
 
 
+MANY_SCORES = 100_000  # past which the tilt takes over 40 milliseconds
+FINENESS_IF_MANY, FINENESS_IF_LONG = 2**12, 2**20
+
+
 def approximate_log_tail(urns: Urns, k: int) -> float:
     """Approximate log P(T <= k), whatever the simplified urns may hold."""
-    many = sum(len(urn.sizes) for urn in urns) > 100_000
+    many = sum(len(urn.sizes) for urn in urns) > MANY_SCORES
     long = any(u.scores.dtype == object or u.support[1] > 2**60 for u in urns)
     if many or long:
-        urns, base, scale = coarsened(urns, 2**12 if many else 2**20)
+        fineness = FINENESS_IF_MANY if many else FINENESS_IF_LONG
+        urns, base, scale = coarsened(urns, fineness)
         least, greatest = map(sum, zip(*(urn.support for urn in urns)))
         k = round((k + Fraction(1, 2) - base) / scale - Fraction(1, 2))
         k = min(max(k, least), greatest - 1)
     return trusted_log_tail(urns, k)
 
 
+PLOTTED_POINTS, PLOTTED_FINENESS = 1000, 64
+
+
 def smoothed_curve(urns: Urns, budget: Budget) -> Curve:
     """Return an even grid of values of T, and a smoothed density on it."""
-    urns, base, scale = coarsened(urns, 64)
+    urns, base, scale = coarsened(urns, PLOTTED_FINENESS)
     k = math.ceil(sum(urn.mean for urn in urns))
     parts = tilted_together(urns, k)
     grid = plan_grid(urns, k, parts)
-    margin = grid.period // 20 + 500  # room for the blur
+    count = PLOTTED_POINTS // 2
+    margin = grid.period // 20 + count  # room for the blur
     first, period = grid.low - margin, grid.period + 2 * margin
-    lowest = Frequencies(np.arange(500), period)
-    g = np.exp(-1j * lowest.thetas() * first - (lowest.numbers / 125) ** 2)
+    lowest = Frequencies(np.arange(count), period)
+    fade = (4 * lowest.numbers / count) ** 2  # ending at e^-16
+    g = np.exp(-1j * lowest.thetas() * first - fade)
     for part in parts:
         points = points_for(part, lowest, grid.cutoff, budget)
         factor = direct_transform(part, points, budget)
         g *= factor / abs(factor[0])
-    heights = np.maximum(np.fft.irfft(g.conj(), 1000), 0)
-    step = float(scale) * period / 1000
-    values = float(base + scale * (k + first)) + step * np.arange(1000)
+    heights = np.maximum(np.fft.irfft(g.conj(), PLOTTED_POINTS), 0)
+    step = float(scale) * period / PLOTTED_POINTS
+    values = float(base + scale * (k + first)) + step * np.arange(len(heights))
     return Curve(values, heights / heights.sum() / step, continuous=True)

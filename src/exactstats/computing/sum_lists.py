@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from exactstats.computing.arrays import runs_of, sort_and_merge, whole_type
 from exactstats.computing.budget import Budget, OverBudget
+from exactstats.computing.log_concave import WORD_BITS
 from exactstats.computing.subset_sums import (
     Urn,
     addition_work,
@@ -46,14 +47,23 @@ def nothing_drawn(largest_key: int, bits: float) -> Listing:
     return Listing(np.zeros(1, whole_type(largest_key)), counts)
 
 
-def entry_work(listing: Listing) -> float:
-    """Price the making, sorting and merging of one entry of such a list."""
-    keys, counts = (array.dtype == object for array in listing)
-    digits = int(listing.counts.max()).bit_length() / 30 if counts else 0
-    return 25 + 120 * keys + 100 * counts + digits**2 / 2
+SHORT_ENTRY_WORK, LONG_KEY_WORK, LONG_COUNT_WORK = 25, 120, 100
+
+
+def entry_work(listing: Listing, bits: float = 0) -> float:
+    """Price one entry of a list, whose counts may grow to so many bits."""
+    work: float = SHORT_ENTRY_WORK
+    if listing.keys.dtype == object:
+        work += LONG_KEY_WORK
+    if listing.counts.dtype == object:
+        bits = max(bits, int(listing.counts.max()).bit_length())
+        work += LONG_COUNT_WORK + (bits / WORD_BITS) ** 2 / 2
+    return work
 
 
 CONVOLUTION_WORK = 40_000  # the calls of NumPy, however short the lists
+CONVOLUTION_ARRAYS = 7  # keys, counts, their order and their sorted copies
+WORK_PER_ENTRY_HELD = 10  # a long integer's memory grows with its price
 
 
 def convolved(
@@ -65,8 +75,8 @@ def convolved(
     starts = first.keys.searchsorted(wanted.start - offsets)
     lengths = first.keys.searchsorted(wanted.stop - offsets) - starts
     price, entries = entry_work(first), int(lengths.sum(dtype=np.int64))
-    work = CONVOLUTION_WORK + price * entries
-    budget.spend(work, entries * (7 + price / 10))
+    arrays = CONVOLUTION_ARRAYS + price / WORK_PER_ENTRY_HELD
+    budget.spend(CONVOLUTION_WORK + price * entries, entries * arrays)
     copy, place = runs_of(lengths, starts)
     keys = first.keys[place] + offsets[copy]
     counts = first.counts[place] * factors[copy]
@@ -82,6 +92,9 @@ def by_size(listing: Listing, stride: int, draws: int) -> list[Listing]:
     return [Listing(keys[a:b], counts[a:b]) for a, b in pairwise(cuts)]
 
 
+HOPELESS_BITS = 100  # no list is so long, and 2**100 is still a float
+
+
 def require_list(
     urn: Urn, groups: Integers, price: float, budget: Budget
 ) -> None:
@@ -93,7 +106,8 @@ def require_list(
     cells = (most + 1) * (min(most, items // 2) * span // 6 + 1)
     cells = min(cells, ((urn.draws or 0) + 1) * (urn.support[1] + 1))
     choices = np.log2(np.minimum(urn.sizes[groups], most) + 1).sum()
-    bits = min(choices, count_bits(count + most, most), math.log2(cells), 100)
+    bits = min(choices, count_bits(count + most, most), math.log2(cells))
+    bits = min(bits, HOPELESS_BITS)
     passes = max(2 * (count - bits) / 3, 2)
     budget.require(price * passes * 2**bits, entries=2**bits)
 
@@ -102,10 +116,12 @@ def subsets_for_draw(urn: Urn, groups: Integers, budget: Budget) -> Listing:
     """List what these groups of a simplified urn may give to a draw."""
     budget.require(CONVOLUTION_WORK * len(groups))
     stride, draws = urn.support[1] + 1, urn.draws or 0
-    listing = nothing_drawn(2 * (draws + 1) * stride, urn.bits)
-    price = entry_work(listing) + (urn.bits / 30) ** 2 / 2
+    bits = min(urn.bits, int(urn.sizes[groups].sum()))
+    listing = nothing_drawn(2 * (draws + 1) * stride, bits)
+    price = entry_work(listing, bits)
     groups = groups[urn.sizes[groups].argsort(kind="stable")]
-    require_list(urn, groups[: len(urn.sizes) - bool(draws)], price, budget)
+    costly = groups[: len(urn.sizes) - 1] if draws else groups
+    require_list(urn, costly, price, budget)
     to_come, step = urn.total, stride if draws else 0
     for group in groups:
         score, size = int(urn.scores[group]), int(urn.sizes[group])
@@ -157,12 +173,13 @@ def counts_by_table(urn: Urn, budget: Budget) -> Listing:
 
 
 Found = TypeVar("Found")
+FIRST_GUESS = 300_000  # steps
 
 
 def cheapest(
     algorithms: Sequence[Callable[[Budget], Found]],
     budget: Budget,
-    first_guess: float = 300_000,
+    first_guess: float = FIRST_GUESS,
 ) -> Found:
     """Run whichever algorithm looks cheapest, until one of them finishes."""
     prices = [first_guess] * len(algorithms)
@@ -226,10 +243,16 @@ def halves_of_total(urns: Sequence[Urn], budget: Budget) -> list[Listing]:
         values = spans[-1] // int(np.gcd.reduce(urn.scores)) + 1
         bits.append(min(math.log2(values), urn.bits))
     sides = middle_cut(bits)
-    for side in sides:  # About a quarter of the possible sums occur.
-        length = min(2 ** min(sum(bits[side]), 100), sum(spans[side])) / 4
+    for side in sides:
+        length = min(
+            2 ** min(sum(bits[side]), HOPELESS_BITS), sum(spans[side])
+        )
+        length /= 4  # about a quarter of the possible sums occur
         budget.require(length * entry_work(start), entries=length)
     return [total_counts(urns[side], start, budget) for side in sides]
+
+
+MATCHING_WORK = 20_000  # the calls of NumPy for one size
 
 
 def counts_at_most(
@@ -246,7 +269,10 @@ def counts_at_most(
         subsets_for_draw(urn, groups[side], budget) for side in sides
     )
     searches = 2 * len(left.keys) * entry_work(left)
-    budget.spend(searches + CONVOLUTION_WORK * draws / 2)
+    budget.spend(searches + MATCHING_WORK * draws)
     lower, upper = by_size(left, stride, draws), by_size(right, stride, draws)
-    rooms = ([draws * stride + k] * (draws + 1) for k in limits)
-    return [sum(map(pairs_at_most, lower, upper[::-1], r)) for r in rooms]
+    matched = list(zip(lower, reversed(upper)))
+    return [
+        sum(pairs_at_most(*pair, draws * stride + k) for pair in matched)
+        for k in limits
+    ]

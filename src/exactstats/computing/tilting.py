@@ -139,6 +139,7 @@ def tilted_together(
 
 
 TILT_WORK, TILTED_GROUP_WORK = 400_000, 400  # with a plan made from the tilt
+TILT_ARRAYS = 24  # for the present tilt and a trial one, with temporaries
 
 
 def tilted_variables(
@@ -147,7 +148,7 @@ def tilted_variables(
     """Pay for a few steps of Newton's method, and take them."""
     groups = sum(len(urn.sizes) for urn in urns)
     work = TILT_WORK * len(urns) + TILTED_GROUP_WORK * groups
-    budget.spend(work, entries=24 * groups)
+    budget.spend(work, entries=TILT_ARRAYS * groups)
     return tilted_together(urns, k)
 
 
