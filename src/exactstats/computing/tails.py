@@ -112,9 +112,7 @@ def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
         return [by_inversion, *found]
     if len(urn.sizes) <= FEW_LEVELS and urn.total <= FEW_HUNDRED:
         return [*found]
-    if (
-        urn.bits < 62
-    ):  # Lists of longer counts are too slow to be worth asking.
+    if urn.bits < 62:  # Longer counts make the lists slow.
         return [*found, by_lists, by_inversion]
     return [*found, by_inversion]
 

@@ -26,8 +26,6 @@ from exactstats.computing.differences import Numbers
 from exactstats.computing.distributions import pvalue_of
 from exactstats.computing.roots import root_between
 from exactstats.computing.significance import (
-    ASYMPTOTIC,
-    AUTO,
     Method,
     Procedure,
     Significance,
@@ -297,9 +295,9 @@ def brunner_munzel_row(row: Samples, how: Procedure) -> BrunnerMunzelResult:
     (m, n), (sizes, x_counts) = row.sizes, groups_of(row)
     check_variances(m, n)
     found = Superiority.of(x_counts, sizes - x_counts, m, n)
-    t, classical = float(t_statistic(found)), how.method == ASYMPTOTIC
+    t, classical = float(t_statistic(found)), how.method.asymptotic
     safe, skewness = False, 0.0
-    if how.method == AUTO:
+    if how.method.approximate:
         safe, skewness = safety_of_t(sizes, m, n, t)
     student = student_of(found, skewness)
     if classical and found.variance == 0:
@@ -354,8 +352,8 @@ def brunner_munzel_columns(how: Procedure, x: Numbers, y: Numbers) -> Columns:
     check_variances(m, n)
     sizes, x_counts = padded_tie_groups(x, y)
     found = Superiority.of(x_counts, sizes - x_counts, m, n)
-    by_t, skewness = (found.variance > 0) & (how.method == ASYMPTOTIC), 0.0
-    if how.method == AUTO:
+    by_t, skewness = (found.variance > 0) & (how.method.asymptotic), 0.0
+    if how.method.approximate:
         safe, skewness = safety_of_t(sizes, m, n, t_statistic(found))
         by_t = safe & (np.count_nonzero(sizes, axis=1) >= MANY_LEVELS)
     columns = t_columns(found, how.rule, skewness)
