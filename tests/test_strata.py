@@ -363,3 +363,10 @@ def test_a_hopeless_listing_stops_before_finding_every_cost(monkeypatch):
     tables = np.random.default_rng(0).poisson([[50, 5e5]] * 2, (1000, 2, 2))
     assert es.mantel_haenszel(tables).homogeneity().method == "chi-square"
     assert costs_of.call_count < 20
+
+
+def test_narrow_intervals_fill_the_forest_plot():
+    result = es.mantel_haenszel(np.full((2, 2, 2), 10**6))
+    left, right = result.plot(Figure().subplots()).get_xlim()
+    low, high = result.confidence_interval()
+    assert left < low < high < right < left + 3 * (high - low)

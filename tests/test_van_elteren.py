@@ -134,3 +134,8 @@ def test_the_sentence_gives_the_interval():
     assert "although" not in summary
     rare = [([1] * 6 + [0] * 44, [0] * 50)]
     assert "contains 0.5 although" in es.van_elteren(rare).summary()
+
+
+def test_rounded_weights_leave_no_trace_in_the_effect():
+    strata = [([0] * size, [1] * (size + 1)) for size in range(1, 250)]
+    assert es.van_elteren(strata, method="normal").superiority == 0

@@ -189,8 +189,11 @@ class Kendall(Association):
         return used @ ((through[-1] - through) - (through - move))
 
     def pvalue(self, region: Region, budget: Budget) -> PValue:
-        kind = Distribution if self.has_product else Association
-        return kind.pvalue(self, region, budget)
+        if not self.has_product:
+            return super().pvalue(region, budget)
+        return Distribution.pvalue(
+            self, region, budget
+        )  # from the tails below
 
     def counts(self, budget: Budget) -> Counts:
         if not self.has_product:

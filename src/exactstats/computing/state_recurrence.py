@@ -29,7 +29,12 @@ from exactstats.computing.distributions import (
     Region,
     pvalue_of_ratio,
 )
-from exactstats.computing.random_tables import CELL_WORK, draw_tables
+from exactstats.computing.random_tables import (
+    CELL_WORK,
+    NUMPY_POPULATION,
+    THINNING_WORK,
+    draw_tables,
+)
 from exactstats.core.null_distribution import Counts
 from exactstats.ranks.statistic import doubled_midranks
 from exactstats.support.basics import Floats, Integers, Numeric
@@ -74,6 +79,7 @@ class Recurrence(NamedTuple):
 STAGE_WORK = 100_000  # steps: about forty calls of NumPy
 CHILD_WORK: dict[type, int] = {float: 20, object: 80}  # steps for each group
 LOOK_AHEAD = 1 / 4  # of the remaining stages
+SORT_ARRAYS = 4  # held beside the children while they are merged
 SETTLING = 10  # an exact statistic costs as much as this many children
 
 
@@ -96,7 +102,7 @@ def sweep(
             break
         count = len(weights) * moves(stage)
         budget.require(price * count * (stages - stage) * LOOK_AHEAD)
-        budget.spend(price * count, entries=count * (len(sizes) + 4))
+        budget.spend(price * count, entries=count * (len(sizes) + SORT_ARRAYS))
         states, weights, choices = children(stage, states, weights)
         sort_equal_groups(states, sizes)
         states, weights = merged_states(states, weights)
@@ -201,7 +207,7 @@ def rank_by_rank(
     """Give each score in turn to one of the free places in the groups."""
     bits = (sizes[-1] * int(scores.values[-1])).bit_length()
     if sizes[-1] << bits >= 2**30:
-        raise OverBudget
+        raise OverBudget  # the places and the sum must fit in 32 bits
     order = np.argsort(2 * ties > sum(sizes), kind="stable")
     queue = scores.values[order].repeat(ties[order].astype(np.intp))
     n, k = np.array(sizes, np.int32)[:, None], len(sizes)
@@ -238,7 +244,8 @@ class TableStatistic(Distribution):
         self, rows: Integers, columns: Integers, list_work: float
     ) -> None:
         self.margins, self.list_work = (rows, columns), list_work
-        self.draw_work = min(CELL_WORK * len(rows) * len(columns), list_work)
+        each = CELL_WORK + THINNING_WORK * int(rows.sum() >= NUMPY_POPULATION)
+        self.draw_work = min(each * len(rows) * len(columns), list_work)
 
     def random_lists(self, count: int, rng: np.random.Generator) -> Integers:
         """List each subject's column, taking the rows of the table in turn."""

@@ -110,7 +110,7 @@ class CorrelationResult(SamplesResult, EffectResult):
         )
 
     def _why_null_is_kept(self) -> str:
-        return "it does not suppose the variables to be independent"
+        return "the interval does not suppose the variables to be independent"
 
     def _axis(self) -> Axis:
         null = self._test.null

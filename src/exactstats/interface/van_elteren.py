@@ -77,7 +77,9 @@ def weighted_effect(
     mean = Fraction(sum(m for m, _ in sizes), 2)
     weight = sum(Fraction(m * n, m + n + 1) for m, n in sizes)
     k = weight / max(max(m, n) / (m + n + 1) for m, n in sizes)
-    return float(mean + excess), float((2 * excess + weight) / (2 * weight)), k
+    # Rounded weights can leave 1e-76 in place of 0, so we keep 60 places.
+    share = round(Fraction(1, 2) + excess / weight, 60)
+    return float(mean + excess), float(share), k
 
 
 class PairShareResult(EffectResult):

@@ -24,7 +24,8 @@ def draw_forest(lines: list[tuple[str, float, Interval]], ax: "Axes") -> None:
 
     numbers = [v for _, ratio, ends in lines for v in (1, ratio, *ends)]
     shown = [v for v in numbers if 0 < v < math.inf]
-    margin = max(max(shown) / min(shown), 2) ** 0.15
+    span = max(shown) / min(shown)
+    margin = max(span, 1.001) ** 0.15 if span > 1 else 10
     left, right = min(shown) / margin, max(shown) * margin
     for y, (_, ratio, (low, high)) in enumerate(lines):
         colour, marker = (ORANGE, "D") if y == len(lines) - 1 else (BLUE, "s")
@@ -40,7 +41,7 @@ def draw_forest(lines: list[tuple[str, float, Interval]], ax: "Axes") -> None:
     ax.xaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()
     if right < 5 * left:
-        ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
     elif right < 300 * left:
         ax.locator_params("x", subs=(1, 2, 5))
     names = (textwrap.fill(name, 28, max_lines=2) for name, *_ in lines)
