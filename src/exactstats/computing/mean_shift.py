@@ -106,19 +106,24 @@ def random_crossings(urns: Sequence[Urn], seed: int) -> Crossings:
     return Crossings(outcomes, len(order), ranked, "monte-carlo")
 
 
+SEARCH_SHARE = 1 / 4  # of a test's work, so that there is time left to draw
+KEPT_BITS = 48  # fourteen digits
+
+
 def mean_interval(
     urns: Sequence[Urn], step: Fraction, how: Procedure, alpha: Fraction
 ) -> Interval:
     """Invert the test of means, for scores that count steps of some size."""
     largest = max(abs(int(u.scores[end])) for u in urns for end in (0, -1))
-    unit = (largest >> 48) + 1  # fourteen digits are kept
+    unit = (largest >> KEPT_BITS) + 1
     urns = [rounded_urn(urn, unit) for urn in urns]
     kind = whole_type(2 * largest // unit * sum(urn.total for urn in urns))
     urns = [Urn(u.scores.astype(kind), u.sizes, None) for u in urns]
     found, side = None, how.rule.alternative
     if how.method.exact:
+        budget = Budget(how.method.work * SEARCH_SHARE)
         with suppress(OverBudget):
-            found = exact_crossings(urns, Budget(how.method.work / 4))
+            found = exact_crossings(urns, budget)
     found = found or random_crossings(urns, how.seed)
     outcomes, crossing, ranked, method = found
     rejected = math.floor(tail_level(side, alpha) * outcomes)

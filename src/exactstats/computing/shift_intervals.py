@@ -73,7 +73,7 @@ QUICK = Method(approximate=True, simulated=True, work=SECOND / 5)
 def stages_of(method: Method) -> list[tuple[Method, Budget]]:
     """List the methods to use in turn; the last has the whole budget."""
     if not method.simulated:
-        work = method.work / 2 if method.exact else math.inf
+        work = method.work / 2 if method.exact else math.inf  # two limits
         return [(method, Budget(work))]
     budget = Budget(SEARCH_WORK)
     return [(EXACT, budget.part(EXACT_WORK)), (QUICK, budget)]

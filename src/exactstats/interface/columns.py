@@ -112,7 +112,8 @@ def stack(rows: Sequence[Column], name: str) -> Column:
     if len({part.dtype for part in parts}) > 1:
         parts = [np.fromiter(part, object, part.size) for part in parts]
     missing = np.stack([row.missing for row in rows])
-    return Column(np.concatenate(parts), missing, "", *rows[0][3:])
+    present = np.concatenate(parts)
+    return rows[0]._replace(present=present, missing=missing, name="")
 
 
 def is_row(kind: type) -> bool:
