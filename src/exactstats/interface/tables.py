@@ -228,7 +228,7 @@ def stacked_table(tables: Sequence[object], strata: Sequence[Any]) -> Table:
 
 def check_lines(lines: Iterable[Any]) -> None:
     """Refuse pandas columns of counts whose labels are in different orders."""
-    indexes = (getattr(line, "index", None) for line in lines)
+    indexes = (getattr(line, "index", ()) for line in lines)
     labels = [tuple(index) for index in indexes if hasattr(index, "equals")]
     for other in labels[1:]:
         same_order(labels[0], other)
