@@ -104,6 +104,10 @@ class Student(Distribution):
         return Curve(t, np.exp(logs) / (2 * math.sqrt(nu)), True)
 
 
+SAFE_ERROR, SLIGHT_SKEWNESS = 0.1, 0.1
+FEWEST_INFORMATIVE, FEWEST_FAR_OUT = 20, 100  # the least values of h
+
+
 def safety_of_t(
     sizes: Integers, m: int, n: int, t: Numeric
 ) -> tuple[Numeric, Numeric]:
@@ -117,5 +121,6 @@ def safety_of_t(
     step = 1.5 * (m + n) * np.vecdot(shares**2, shares**2) / spread
     h = np.maximum(min(m, n) * (1 - shares.max(axis=-1)), 1)
     error = skewness * (1 + t**3) + t**4 / (12 * h) + step * (1 + t)
-    far_out = (t >= FAR_OUT) & (h >= 100) & (skewness <= 0.1)
-    return ((h >= 20) & (error <= 0.1)) | far_out, skewness
+    is_close = (h >= FEWEST_INFORMATIVE) & (error <= SAFE_ERROR)
+    serves_far_out = (h >= FEWEST_FAR_OUT) & (skewness <= SLIGHT_SKEWNESS)
+    return is_close | (serves_far_out & (t >= FAR_OUT)), skewness

@@ -146,6 +146,9 @@ def list_tables(
     return studentized(sums, m, n), weights
 
 
+SHUFFLED_GROUP = 5  # values, which cost as much to shuffle as a group to draw
+
+
 def random_positions(
     total: int, m: int, count: int, rng: np.random.Generator
 ) -> Integers:
@@ -165,7 +168,8 @@ def random_counts(
     if total >= NUMPY_POPULATION:
         groups = np.tile(sizes[:, np.newaxis], count)
         return draw_column(groups, np.full(count, m, np.int64), rng).T
-    method: Any = "count" if total < 5 * len(sizes) else "marginals"
+    are_small = total < SHUFFLED_GROUP * len(sizes)
+    method: Any = "count" if are_small else "marginals"
     return rng.multivariate_hypergeometric(sizes, m, count, method)
 
 
@@ -207,12 +211,17 @@ class StudentizedDraws(Distribution):
         return self.sign * studentized(terms.sum(axis=-1), m, n)
 
 
+FEW_POOLED, QUICKLY_MULTIPLIED = 36, 20  # values; words
+
+
 class StudentizedRanks(StudentizedDraws):
     """The permutation distribution of T, given the tie groups."""
 
     def __init__(self, sizes: Integers, m: int, n: int) -> None:
         super().__init__(sizes, m, n)
-        self.few_outcomes = math.comb(m + n, m) if m + n <= 36 else None
+        self.few_outcomes = (
+            math.comb(m + n, m) if m + n <= FEW_POOLED else None
+        )
 
     def listing(self, budget: Budget) -> tuple[Floats, Floats]:
         """Return the distinct values of T and their log probabilities."""
@@ -227,8 +236,8 @@ class StudentizedRanks(StudentizedDraws):
 
     def counts(self, budget: Budget) -> Counts:
         words = 1 + count_bits(self.m + self.n, self.m) / WORD_BITS
-        cheaper = Budget(budget.left / words / max(words / 20, 1))
-        plan = plan_moves(self.sizes, self.m, cheaper)
+        slower = words * max(words / QUICKLY_MULTIPLIED, 1)
+        plan = plan_moves(self.sizes, self.m, Budget(budget.left / slower))
         t, counts = list_tables(plan, self.m, self.n, counting=True)
         kept, totals = sort_and_merge(t, counts)
         return dict(zip((self.sign * t[kept]).tolist(), totals.tolist()))
