@@ -171,6 +171,14 @@ def test_studies_past_the_limits_are_refused():
         es.fisher_sample_size(1e-6, 2e-6, ratio=2)
 
 
+def test_a_search_in_strides_stops_when_its_work_runs_out(monkeypatch):
+    monkeypatch.setattr(sample_size, "SEARCH_WORK", sample_size.SECOND / 10)
+    with pytest.raises(TooLargeError, match="use the larger") as refusal:
+        es.fisher_sample_size(0.1, 0.1001, power=0.049)
+    enough = int(str(refusal.value).split()[7].replace(",", ""))
+    assert es.fisher_power(0.1, 0.1001, enough, enough) >= 0.049
+
+
 def test_power_broadcasts():
     risks, sizes = [0.2, Fraction(1, 3)], np.array([10, 25, 40])
     found = es.fisher_power(np.c_[risks], 0.6, sizes, 30)

@@ -213,7 +213,7 @@ def pair_up(
 ) -> Iterator[tuple[Entries, Integers, Integers]]:
     """Yield tiles of pairs, with the edge and the entry in each pair."""
     lengths, starts = later.lengths(), later.lists.starts[later.node]
-    budget.spend(TRY_WORK * int(lengths.sum()))
+    budget.spend(TRY_WORK * int(lengths.sum(dtype=np.int64)))
     tile_of_node = np.bincount(edges.node, lengths).cumsum() // TILE
     cuts = np.flatnonzero(np.diff(tile_of_node[edges.node])) + 1
     _, neg_log_prob, fingerprints, number = later.lists.entries

@@ -131,7 +131,8 @@ def log_partnered(
     need = first.problem.observed - halves.neg_log_prob
     gap = rounding_gap(first, len(partners.starts))
     low, high = (partners.find(halves.node, need + d) for d in (-gap, gap))
-    budget.spend(PARTNER_WORK * (len(need) + int((high - low).sum())))
+    near_ties = int((high - low).sum(dtype=np.int64))
+    budget.spend(PARTNER_WORK * (len(need) + near_ties))
     half, entry = runs_of(high - low, low)
     near = partners.entries.at(entry)
     kept, kind = distinct_keys(halves.fingerprints[half] * near.fingerprints)

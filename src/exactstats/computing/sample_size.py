@@ -11,13 +11,15 @@ Generated from book/computing/sample_size.md: edit it there.
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
 
-from exactstats.computing.budget import SECOND, Progress
+from exactstats.computing.budget import SECOND, Budget, OverBudget, Progress
 from exactstats.computing.confidence import normal_quantile, tail_level
 from exactstats.computing.power import (
+    LARGEST_GROUP,
     STUDY_LIMITS,
     Study,
     chance_past,
@@ -102,28 +104,27 @@ def first_to_reach(
     def reaches(n: int) -> bool:
         return not is_within_limits(plan.study(n)) or power(n) >= target
 
-    return first_true(cache(reaches), min(guess, 2**40))
+    return first_true(cache(reaches), min(guess, LARGEST_GROUP))
 
 
 STAIR_STEPS, SETUP_STAIRS = 400, 4000
 PROOF_WORK, SEARCH_WORK = 2 * SECOND, 20 * SECOND
 
 
+def size_work(plan: TrialPlan, n: int) -> int:
+    """Return the work of trying one size."""
+    return (len(plan.study(n).totals()) + SETUP_STAIRS) * STAIR_STEPS
+
+
 def first_to_try(plan: TrialPlan, target: float, last: int) -> int:
     """Return a size below which none is enough, given one that is."""
     search = partial(first_to_reach, plan, target)
     first = search(partial(ceiling_at, plan), normal_size(plan, target))
-    each = (len(plan.study(last).totals()) + SETUP_STAIRS) * STAIR_STEPS
     is_loose = plan.rule.mid_p or plan.ratio != 1
-    if is_loose and (last - first) * each > PROOF_WORK:
+    if is_loose and (last - first) * size_work(plan, last) > PROOF_WORK:
         whole = plan._replace(rule=plan.rule._replace(mid_p=False))
         generous = search(lambda n: exact_power(whole.study(n), 1), last)
         first = max(first, 2 * generous - last)
-    if plan.ratio != 1 and (last - first) * each > SEARCH_WORK:
-        raise TooLargeError(
-            f"the least size is between {first:,} and {last:,}, and it would "
-            "take too long to try them all; use the larger, which is enough"
-        )
     return min(first, last)
 
 
@@ -137,10 +138,17 @@ def least_group_size(plan: TrialPlan, target: float) -> int:
     if not is_within_limits(plan.study(last)):
         raise TooLargeError(STUDY_LIMITS)
     n = first_to_try(plan, target, last)
-    with Progress() as progress:
+    with Progress() as progress, suppress(OverBudget):
+        budget = Budget(SEARCH_WORK, progress)
+        if plan.ratio != 1:
+            budget.require((last - n) * size_work(plan, last))
         while (shortfall := target - power(n)) > 0:
-            progress(STAIR_STEPS * SETUP_STAIRS)
+            budget.spend(size_work(plan, n))
             if plan.ratio == 1:
                 n += hopeless_sizes(plan.study(n), shortfall, target)
             n += 1
-    return n
+        return n
+    raise TooLargeError(
+        f"the least size is between {n:,} and {last:,}, and it would take "
+        "too long to try them all; use the larger, which is enough"
+    )

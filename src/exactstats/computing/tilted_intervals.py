@@ -92,10 +92,8 @@ def last_accepted(
 
 def two_tail_limit(window: Tilted, excess: Excess, rule: Rule) -> Limit:
     """Return the last tilt accepted by the probability or distance rule."""
-    jump, last = (
-        cache(partial(jump_tilt, window, rule)),
-        int(window.offsets[-1]),
-    )
+    jump = cache(partial(jump_tilt, window, rule))
+    last = int(window.offsets[-1])
     if excess(last + 0.5, jump(last)) > 0:
         return one_tail_limit(window, excess)
     found = last_accepted(excess, jump, 1, last)

@@ -32,14 +32,8 @@ from exactstats.computing.significance import (
     Significance,
     significance,
 )
-from exactstats.computing.stacks import (
-    table_keys,
-    two_by_two_pvalues,
-)
-from exactstats.computing.tilted_intervals import (
-    odds_interval,
-    reciprocal,
-)
+from exactstats.computing.stacks import table_keys, two_by_two_pvalues
+from exactstats.computing.tilted_intervals import odds_interval, reciprocal
 from exactstats.core.null_distribution import Alternative, Rule, TwoSided
 from exactstats.interface.batches import (
     Batch,
@@ -231,9 +225,8 @@ def fisher_row(table: Table, how: Procedure) -> FisherResult:
     else:
         context = 'method="monte-carlo"' if part else "a table that is not 2×2"
         for name in "alternative", "two_sided":
-            if (value := getattr(how.rule, name)) != getattr(
-                PROBABILITY_RULE, name
-            ):
+            value = getattr(how.rule, name)
+            if value != getattr(PROBABILITY_RULE, name):
                 raise not_applicable(f"{name}={value!r}", context)
         null = TableDistribution(table.counts)
         test = significance(null, null.observed, how)
