@@ -8,6 +8,7 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import exactstats as es
 from exactstats.core.null_distribution import Rule, exact_pvalue
@@ -170,3 +171,19 @@ def test_equal_values_give_one(paired):
 def test_an_infinite_value_is_refused():
     with pytest.raises(ValueError, match="rank_sum"):
         es.permutation_test([1, math.inf], [2, 3])
+
+
+def test_long_scores_on_few_levels_stay_exact():
+    assert (
+        es.permutation_test([2**59 - 1, 2**58, 5], [1 - 2**59]).pvalue == 0.5
+    )
+    x, y = np.random.default_rng(0).integers(1, 3, (2, 30))
+    x[0] = 3
+    logged = es.permutation_test(np.log(x), np.log(y), "greater")
+    twos, drawn = int(np.sum(np.append(x, y) == 2)), int(np.sum(x == 2))
+    with_three = stats.hypergeom.sf(drawn - 1, 59, twos, 29)
+    without = stats.hypergeom.sf(drawn + 1, 59, twos, 30)  # log 3 < 2 log 2
+    assert logged.method == "exact"
+    assert logged.pvalue == pytest.approx(
+        (with_three + without) / 2, rel=1e-10
+    )

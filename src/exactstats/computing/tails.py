@@ -92,6 +92,7 @@ def log_tail_by_lists(urns: Urns, k: int, budget: Budget) -> float:
 
 MANY_ITEMS, SHORT_RANGE = 200, 5000  # the first exception
 FEW_LEVELS, FEW_HUNDRED = 5, 600  # the second
+LONG_RANGE = 2**40
 
 
 def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
@@ -110,6 +111,8 @@ def algorithms_for(urns: Urns, k: int) -> list[Callable[[Budget], float]]:
     found = [partial(method, urn, k) for method in methods]
     if urn.total > MANY_ITEMS and urn.support[1] < SHORT_RANGE:
         return [by_inversion, *found]
+    if urn.support[1] > LONG_RANGE:
+        return [*found, by_lists, by_inversion]
     if len(urn.sizes) <= FEW_LEVELS and urn.total <= FEW_HUNDRED:
         return [*found]
     if urn.bits < 62:  # Longer counts make the lists slow.
