@@ -99,6 +99,22 @@ def test_signed_ranks_keep_their_groups():
     assert (len(few), len(rest.sizes)) == (0, 600)
 
 
+def test_wide_bins_are_refused_without_a_pass_over_the_frequencies():
+    passes = []
+
+    class Watched(Frequencies):
+        def thetas(self, rows=slice(None)):
+            passes.append(rows)
+            return super().thetas(rows)
+
+    urn = Urn(np.arange(20_000), np.ones(20_000, dtype=int), 8000)
+    (variables,), zeros = tilted_together((urn,), 79_000_000), np.zeros(50)
+    everywhere = Watched(np.arange(50), 100)
+    points = Points(everywhere, 40, zeros, zeros[:1], zeros[:, None] == 0, 1)
+    few, rest = condensed(variables, points)
+    assert (len(few), len(rest.sizes), len(passes)) == (0, 20_000, 1)
+
+
 def test_large_finely_measured_samples_are_exact_by_default():
     x, y = np.random.default_rng(1).normal(size=(2, 200_000)).round(6)
     found, normal = es.rank_sum(x, y), es.rank_sum(x, y, method="normal")

@@ -70,18 +70,20 @@ def points_seen(
     return omegas + parity * half_turns, thetas - half_turns
 
 
-def is_smooth(ends: Bernoullis, points: Points) -> bool:
+def is_smooth(ends: Bernoullis, rate: float, points: Points) -> bool:
     """Say whether nodes may replace the groups between two ends."""
     first, last = map(int, ends.scores)
-    thetas = points.frequencies.thetas()
-    centres, thetas = points_seen(first % 2, points.centres, thetas)
-    move = math.hypot(ends.tilt, np.abs(thetas).max()) * abs(last - first) / 2
+    move = rate * abs(last - first) / 2
     rarity = float(np.log(1 / ends.chances - 1).mean())
     if rarity > np.pi / 2:
         return move <= min(rarity, 3 * np.pi) / 8
+    if move > np.pi / 16:
+        return False
+    thetas = points.frequencies.thetas()
+    centres, thetas = points_seen(first % 2, points.centres, thetas)
     angles = ends.steps[0] * centres + thetas * (first + last) / 2
     widest = math.acos(np.cos(angles).min()) + float(points.offsets.max())
-    return move <= np.pi / 16 and widest <= np.pi / 2
+    return widest <= np.pi / 2
 
 
 def condensed(
@@ -92,6 +94,8 @@ def condensed(
     fewest = 2 * count
     if len(variables.sizes) < 4 * fewest:
         return [], variables
+    thetas = points.frequencies.thetas()
+    rate = math.hypot(variables.tilt, np.minimum(thetas, np.pi - thetas).max())
     kinds = variables.steps * (1 + variables.scores % 2)
     bins = [np.flatnonzero(kinds == kind) for kind in (-2, -1, 1, 2)]
     nodes, stays = [], np.ones(len(kinds), bool)
@@ -99,7 +103,7 @@ def condensed(
         groups = bins.pop()
         if len(groups) < fewest:
             continue
-        if is_smooth(only(variables, groups[[0, -1]]), points):
+        if is_smooth(only(variables, groups[[0, -1]]), rate, points):
             members = only(variables, groups)
             nodes.append((members.scores[0] % 2, nodes_for(members, count)))
             stays[groups] = False
