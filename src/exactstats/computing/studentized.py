@@ -219,9 +219,8 @@ class StudentizedRanks(StudentizedDraws):
 
     def __init__(self, sizes: Integers, m: int, n: int) -> None:
         super().__init__(sizes, m, n)
-        self.few_outcomes = (
-            math.comb(m + n, m) if m + n <= FEW_POOLED else None
-        )
+        if m + n <= FEW_POOLED:
+            self.few_outcomes = math.comb(m + n, m)
 
     def listing(self, budget: Budget) -> tuple[Floats, Floats]:
         """Return the distinct values of T and their log probabilities."""
