@@ -8,15 +8,12 @@ list without making the list.
 Generated from book/computing/differences.md: edit it there.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactstats.computing.arrays import runs_of, sort_and_merge
-from exactstats.support.basics import Integers
-
-Numbers = NDArray[Any]
+from exactstats.support.basics import Integers, Numbers
 
 
 def running_totals(weights: Integers) -> Integers:

@@ -17,8 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactstats.computing.arrays import without_overflow
-from exactstats.computing.differences import Numbers
-from exactstats.support.basics import Floats, as_typed
+from exactstats.support.basics import Floats, Numbers, as_typed
 
 HEADROOM = 16
 

@@ -24,7 +24,6 @@ from exactstats.computing.budget import SECOND, Budget, OverBudget
 from exactstats.computing.confidence import normal_quantile, tail_level
 from exactstats.computing.differences import (
     Band,
-    Numbers,
     SortedSums,
     all_sums,
     running_totals,
@@ -48,7 +47,12 @@ from exactstats.computing.simulation import Simulated
 from exactstats.computing.tails import rank_sum_null, signed_sum_null
 from exactstats.core.null_distribution import Rule
 from exactstats.ranks.statistic import doubled_midranks, doubled_u
-from exactstats.support.basics import Booleans, Integers, TooLargeError
+from exactstats.support.basics import (
+    Booleans,
+    Integers,
+    Numbers,
+    TooLargeError,
+)
 from exactstats.support.interval import Interval
 
 

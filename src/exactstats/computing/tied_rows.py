@@ -17,7 +17,6 @@ import numpy as np
 from exactstats.computing.approximations import Normal
 from exactstats.computing.arrays import distinct_keys, tie_runs
 from exactstats.computing.budget import with_progress
-from exactstats.computing.differences import Numbers
 from exactstats.computing.distributions import Distribution, PValue
 from exactstats.computing.significance import Procedure, significance
 from exactstats.computing.subset_sums import counts_by_halves
@@ -25,7 +24,7 @@ from exactstats.computing.tails import rank_sum_null
 from exactstats.core.null_distribution import Rule
 from exactstats.ranks.normal import standard_score
 from exactstats.ranks.wilcoxon import lower_half
-from exactstats.support.basics import Booleans, Floats, Integers
+from exactstats.support.basics import Booleans, Floats, Integers, Numbers
 
 
 def has_ties(rows: Numbers) -> Booleans:

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from exactstats.computing.budget import with_progress
-from exactstats.computing.differences import Numbers
 from exactstats.computing.significance import Procedure
 from exactstats.interface.batches import (
     P_COLUMNS,
@@ -26,7 +25,7 @@ from exactstats.interface.batches import (
 )
 from exactstats.interface.results import Result
 from exactstats.interface.samples import Samples
-from exactstats.support.basics import Integers
+from exactstats.support.basics import Integers, Numbers
 
 
 def without_gaps(block: Samples) -> Iterator[tuple[Integers, Any, Any]]:

@@ -22,7 +22,6 @@ from exactstats.computing.arrays import sort_and_merge, tie_runs
 from exactstats.computing.binomial import binomial_significance
 from exactstats.computing.budget import Budget
 from exactstats.computing.confidence import sided_interval
-from exactstats.computing.differences import Numbers
 from exactstats.computing.distributions import pvalue_of
 from exactstats.computing.roots import root_between
 from exactstats.computing.significance import (
@@ -63,7 +62,7 @@ from exactstats.interface.reading_samples import SamplesLike, as_samples
 from exactstats.interface.results import Axis, outline_from
 from exactstats.interface.samples import Samples
 from exactstats.interface.signatures import on_samples
-from exactstats.support.basics import Integers, Numeric
+from exactstats.support.basics import Integers, Numbers, Numeric
 from exactstats.support.interval import Interval
 from exactstats.support.plots import Outline, draw_null
 from exactstats.support.reports import format_number, listed

@@ -14,7 +14,6 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from exactstats.computing.binomial import Binomial, binomial_significance
-from exactstats.computing.differences import Numbers
 from exactstats.computing.rounding import (
     halfway,
     nearest_float,
@@ -46,7 +45,7 @@ from exactstats.interface.samples import Samples
 from exactstats.interface.shifts import ShiftResult
 from exactstats.interface.signatures import on_samples
 from exactstats.ranks.statistic import doubled_midranks, tie_groups
-from exactstats.support.basics import Booleans, Floats, Integers
+from exactstats.support.basics import Booleans, Floats, Integers, Numbers
 from exactstats.support.interval import Interval
 from exactstats.support.reports import format_number
 

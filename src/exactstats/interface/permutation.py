@@ -14,7 +14,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactstats.computing.differences import Numbers
 from exactstats.computing.mean_shift import mean_interval
 from exactstats.computing.rounding import (
     ValueGrid,
@@ -44,6 +43,7 @@ from exactstats.interface.reading_samples import SamplesLike, as_samples
 from exactstats.interface.results import Axis
 from exactstats.interface.samples import Samples
 from exactstats.interface.signatures import on_samples
+from exactstats.support.basics import Numbers
 from exactstats.support.interval import Interval
 from exactstats.support.reports import format_number, listed
 

@@ -12,7 +12,6 @@ from functools import cached_property, partial
 from typing import ClassVar, cast
 
 from exactstats.computing.confidence import admitting, sided_interval
-from exactstats.computing.differences import Numbers
 from exactstats.computing.shift_intervals import (
     ShiftProblem,
     listed_interval,
@@ -49,7 +48,7 @@ from exactstats.interface.samples import Samples, tally
 from exactstats.interface.shifts import ShiftResult
 from exactstats.interface.signatures import on_samples
 from exactstats.ranks.statistic import doubled_u, tie_groups, w_from_u
-from exactstats.support.basics import Integers, Level, TooLargeError
+from exactstats.support.basics import Integers, Level, Numbers, TooLargeError
 from exactstats.support.interval import Interval, format_effect
 from exactstats.support.reports import format_number, listed
 

@@ -1,8 +1,8 @@
 """Shared names.
 
-The few names that every layer of the package uses: three kinds of array,
-the error for work that would take too long, and the reading of a float as
-the decimal that was typed.
+The few names that every layer of the package uses: the kinds of array, the
+error for work that would take too long, and the reading of a float as the
+decimal that was typed.
 
 Generated from book/support/basics.md: edit it there.
 """
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Booleans = NDArray[np.bool_]
+Numbers = NDArray[Any]  # of any type, Python's own among them
 Numeric: TypeAlias = Any  # a Python number, or a NumPy array of numbers
 Level = float | Fraction | Decimal
 
