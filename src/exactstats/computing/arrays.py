@@ -65,9 +65,11 @@ def distinct_keys(keys: NDArray[Any]) -> tuple[Integers, Integers]:
     order = keys.argsort()
     keys, is_new = keys[order], np.ones(len(order), dtype=bool)
     is_new[1:] = keys[1:] != keys[:-1]
+    (starts,) = is_new.nonzero()
+    lengths = np.diff(starts, append=len(order))
     serving = np.empty_like(order)
-    serving[order] = is_new.cumsum() - 1
-    return order[is_new], serving
+    serving[order] = np.arange(len(starts)).repeat(lengths)
+    return order[starts], serving
 
 
 def tie_runs(rows: NDArray[Any]) -> tuple[Integers, Integers]:

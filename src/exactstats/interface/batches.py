@@ -215,8 +215,9 @@ def found_columns(
 ) -> dict[str, Any]:
     """Test every row that is not missing."""
     keys, together, known = short_cuts
-    places, serving = np.flatnonzero(~missing), cast(Any, slice(None))
-    if keys is not None:
+    if keys is None:
+        places, serving = np.flatnonzero(~missing), cast(Any, slice(None))
+    else:
         places, serving = shared_rows(keys.ravel())
     if together and len(places):
         found: Columns = {"standard_error": 0.0, **together(places)}

@@ -248,9 +248,10 @@ def all_at_once(tables: Table, how: Procedure) -> ShortCuts:
 
     a, b, c, d = counts.reshape(-1, 4).T
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = a.astype(float) * d / (b.astype(float) * c)
-    known = dict.fromkeys(["statistic", "odds_ratio", "estimate"], ratios)
-    known |= {"total": a + b + c + d, "dropped": 0}
+        ratios = np.multiply(a, d, dtype=float)
+        ratios /= np.multiply(b, c, dtype=float)
+    known: dict[str, Any] = {"total": a + b + c + d, "dropped": 0}
+    known |= dict.fromkeys(["statistic", "odds_ratio", "estimate"], ratios)
     return ShortCuts(table_keys(counts, how.rule), together, known)
 
 
