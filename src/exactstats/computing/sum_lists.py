@@ -160,12 +160,18 @@ def counts_by_list(urn: Urn, budget: Budget) -> Listing:
     return Listing(keys % (urn.support[1] + 1), counts)
 
 
+LOPSIDED = 8  # items for each draw
+
+
 def counts_by_table(urn: Urn, budget: Budget) -> Listing:
     """List the sums of a simplified urn, from the table of all its items."""
     if urn.scores.dtype == object or urn.total > MOST_TABULATED:
         raise OverBudget
     entries = table_entries(urn.items, urn.draws)
-    pay_for_table(urn.total, entries, addition_work(urn.bits), budget)
+    # With few draws the table is half full on average, and not a quarter.
+    is_lopsided = 0 < LOPSIDED * (urn.draws or 0) < urn.total
+    passes = urn.total * (2 if is_lopsided else 1)
+    pay_for_table(passes, entries, addition_work(urn.bits), budget)
     number_type = whole_type(2 ** min(urn.bits, 64))
     counts, first, unit = tabulated(urn.items.tolist(), urn.draws, number_type)
     places = counts.nonzero()[0].astype(np.int64)
