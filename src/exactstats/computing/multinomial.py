@@ -56,7 +56,7 @@ class WeightedColumns(Block):
             yield (m - x,), factor
             factor = factor * self.sizes[0] * (m - x) // (x + 1)
 
-    def ways(self, table: Integers) -> int:
+    def arrangements(self, table: Integers) -> int:
         (counts,) = table.tolist()
         symbols: int = math.prod(map(pow, self.sizes, counts))
         return multinomial(counts) * symbols

@@ -53,7 +53,7 @@ class ColumnSums:
         for cells in fillings(self.sizes[0], node):
             yield tuple(sorted(map(sub, node, cells))), multinomial(cells)
 
-    def ways(self, table: Integers) -> int:
+    def arrangements(self, table: Integers) -> int:
         """Count the arrangements that give one table."""
         return table_ways(table.tolist())
 
@@ -209,7 +209,10 @@ def tally_paths(
     price = OPERATION_WORK * (1 + log_count / LONG_COUNT) ** 2
     crossings = len(columns.sizes) - 1
     budget.spend(price * crossings * (SETUP_OPERATIONS + crossings / 4))
-    start, observed = tuple(table.sum(axis=1).tolist()), columns.ways(table)
+    start, observed = (
+        tuple(table.sum(axis=1).tolist()),
+        columns.arrangements(table),
+    )
     paths, whole = {start: {1: 1}}, columns.all_ways(start)
     goal = observed if prune else 0
     for _ in range(crossings):

@@ -43,11 +43,11 @@ def combined(kept: list[Parts], added: list[Parts], events: int) -> Parts:
     """Pair the parts of two sets of columns that hold this many events."""
     shares = range(min(events + 1, len(kept)))
     pairs = [(added[events - share], kept[share]) for share in shares]
-    ways = [
+    counts = [
         (a.arrangements[:, None] * b.arrangements).ravel() for a, b in pairs
     ]
     weights = [(a.weights[:, None] * b.weights).ravel() for a, b in pairs]
-    return Parts(np.concatenate(ways), np.concatenate(weights))
+    return Parts(np.concatenate(counts), np.concatenate(weights))
 
 
 def extended(kept: list[Parts], added: list[Parts]) -> list[Parts]:
@@ -66,13 +66,13 @@ def patterns(events: int, largest: int) -> list[Line]:
 
 def class_parts(size: int, columns: int, events: int, dtype: type) -> Parts:
     """List the parts that put events into some columns of one size."""
-    ways, weights = [], []
+    counts, weights = [], []
     for pattern in patterns(events, min(size, events)):
         if len(pattern) <= columns:
             alike = [*map(pattern.count, set(pattern)), columns - len(pattern)]
-            ways.append(math.prod([math.comb(size, x) for x in pattern]))
-            weights.append(ways[-1] * multinomial(alike))
-    return Parts(np.array(ways, dtype), np.array(weights, float))
+            counts.append(math.prod([math.comb(size, x) for x in pattern]))
+            weights.append(counts[-1] * multinomial(alike))
+    return Parts(np.array(counts, dtype), np.array(weights, float))
 
 
 def fronts_and_backs(
