@@ -10,11 +10,11 @@ Generated from book/computing/superiority.md: edit it there.
 """
 
 import math
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
+from exactstats.computing.confidence import normal_quantile
 from exactstats.ranks.statistic import doubled_placements
 from exactstats.support.basics import Integers, Numeric
 
@@ -56,7 +56,7 @@ def distance_to_limit(found: Superiority, room: float, tail: float) -> float:
     """Return how far a limit, wrong with probability `tail`, lies out."""
     if room == 0 or tail >= 0.5:
         return 0.0
-    z = -NormalDist().inv_cdf(max(tail, 1e-300))
+    z = normal_quantile(tail)
     distance = room * (1 - tail ** (1 / min(found.m, found.n)))
     for variance, k in (
         (found.x_variance, found.m),

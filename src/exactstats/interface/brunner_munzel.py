@@ -351,7 +351,7 @@ def brunner_munzel_columns(how: Procedure, x: Numbers, y: Numbers) -> Columns:
     check_variances(m, n)
     sizes, x_counts = padded_tie_groups(x, y)
     found = Superiority.of(x_counts, sizes - x_counts, m, n)
-    by_t, skewness = (found.variance > 0) & (how.method.asymptotic), 0.0
+    by_t, skewness = (found.variance > 0) & how.method.asymptotic, 0.0
     if how.method.approximate:
         safe, skewness = safety_of_t(sizes, m, n, t_statistic(found))
         by_t = safe & (np.count_nonzero(sizes, axis=1) >= MANY_LEVELS)
